@@ -1,0 +1,67 @@
+"""Converts the corpora to .spacy files, laid out by protocol.
+
+corpus/general/     GUM train and Pear stories, which both protocols train on first
+corpus/dev.spacy    GUM's dev documents, to watch training with
+corpus/PROTOCOL/train/ and test/
+"""
+
+import re
+import shutil
+from pathlib import Path
+
+import typer
+
+from spacy_dd.annotations.records import Record
+from spacy_dd.formats import read_records, write_records
+from spacy_dd.training.census import census
+
+_DIALOGUES = {"light": "LIGHT", "AMI": "AMI", "Persuasion": "Persuasion"}
+_PROTOCOLS = {
+    "paper/train": ["codi-crac-2022/{}_train*"],
+    "paper/test": ["codi-crac-2021/{}_test*"],
+    "release/train": ["codi-crac-2022/{}_train*", "codi-crac-2022/{}_dev*"],
+    "release/test": ["codi-crac-2022/{}_test*"],
+}
+
+
+def _gum_splits(folder: Path) -> dict[str, list[Record]]:
+    _, *sections = re.split(r"^## (\w+)\s*$", (folder / "splits.md").read_text("utf8"), flags=re.M)
+    splits = {}
+    for split, listing in zip(sections[::2], sections[1::2], strict=True):
+        paths = [folder / "dep" / f"{name}.conllu" for name in re.findall(r"\* (\S+)", listing)]
+        splits[split] = [record for path in paths if path.exists() for record in read_records(path)]
+    return splits
+
+
+def main(corpora: Path, output: Path, exclude: str = "") -> None:
+    """exclude: a regular expression; training documents whose id matches it are left out."""
+    shutil.rmtree(output / "general", ignore_errors=True)
+    for part in _PROTOCOLS:
+        shutil.rmtree(output / part, ignore_errors=True)
+        (output / part).mkdir(parents=True)
+
+    def write(records: list[Record], name: str) -> None:
+        if exclude and "test" not in name:
+            records = [record for record in records if not re.search(exclude, record.id)]
+        if records:
+            write_records(records, output / f"{name}.spacy")
+            print(f"{name}\n{census(records)}\n", flush=True)
+
+    gum = _gum_splits(corpora / "gum")
+    write(gum["train"], "general/GUM")
+    write(read_records(corpora / "arrau" / "ARRAU2.1_Pear_Stories.zip"), "general/Pear")
+    write(gum["dev"], "dev")
+    write(gum["test"], "release/test/GUM")
+    for part, patterns in _PROTOCOLS.items():
+        for prefix, name in _DIALOGUES.items():
+            records = []
+            for pattern in (pattern.format(prefix) for pattern in patterns):
+                paths = sorted(corpora.glob(pattern))
+                records += [record for path in paths for record in read_records(path)]
+                if not paths:
+                    print(f"{part}: {pattern} is not present, so it is not used.\n")
+            write(records, f"{part}/{name}")
+
+
+if __name__ == "__main__":
+    typer.run(main)

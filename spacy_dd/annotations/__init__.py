@@ -1,0 +1,1 @@
+"""Annotation types, and how they are kept on a Doc."""

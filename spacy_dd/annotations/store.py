@@ -1,0 +1,178 @@
+"""Turns and the three layers on a Doc. Every extent here counts characters."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from spacy.tokens import Doc
+
+from . import groups
+from .records import SCHEMES, Bridge, Chain, Deixis, Extent, Labels, TurnRecord
+
+
+def _extent(pair: Iterable[int]) -> Extent:
+    start, end = pair
+    return start, end
+
+
+def _pack_chains(chains: list[Chain]) -> list[dict[str, Any]]:
+    return [
+        {
+            "mentions": [list(mention) for mention in chain.mentions],
+            "parts": list(chain.parts),
+            "non_referring_parts": [list(part) for part in chain.non_referring_parts],
+        }
+        for chain in chains
+    ]
+
+
+def _unpack_chains(data: list[dict[str, Any]]) -> list[Chain]:
+    return [
+        Chain(
+            [_extent(mention) for mention in chain["mentions"]],
+            list(chain["parts"]),
+            [_extent(part) for part in chain["non_referring_parts"]],
+        )
+        for chain in data
+    ]
+
+
+def set_source(doc: Doc, doc_id: str, scheme: str = SCHEMES[0]) -> None:
+    groups.write(doc, groups.SOURCE, [], groups.GIVEN, id=doc_id, scheme=scheme)
+
+
+def get_source(doc: Doc) -> tuple[str, str]:
+    """The document's id, empty if it has none, and the scheme that its labels follow."""
+    attrs = groups.read(doc, groups.SOURCE)
+    return (attrs["id"], attrs["scheme"]) if attrs else ("", SCHEMES[0])
+
+
+def set_turns(doc: Doc, turns: list[TurnRecord], producer: str) -> None:
+    details = [
+        {"speaker": t.speaker, "start_time": t.start_time, "end_time": t.end_time, "meta": t.meta}
+        for t in turns
+    ]
+    groups.write(doc, groups.TURNS, [turn.extent for turn in turns], producer, turns=details)
+
+
+def get_turns(doc: Doc) -> list[TurnRecord] | None:
+    attrs = groups.read(doc, groups.TURNS)
+    if attrs is None:
+        return None
+    pairs = zip(attrs["offsets"], attrs["turns"], strict=True)
+    return [TurnRecord(extent=_extent(offsets), **details) for offsets, details in pairs]
+
+
+def set_deixis(
+    doc: Doc, links: list[Deixis], producer: str, grouping: list[Chain] | None = None
+) -> None:
+    groups.write(
+        doc,
+        groups.ANTECEDENTS,
+        sorted({antecedent for link in links for antecedent in link.antecedents}),
+        producer,
+        links=[
+            {
+                "anaphor": list(link.anaphor),
+                "antecedents": [list(antecedent) for antecedent in link.antecedents],
+                "clause": list(link.clause) if link.clause else None,
+                "score": link.score,
+            }
+            for link in links
+        ],
+        grouping=None if grouping is None else _pack_chains(grouping),
+    )
+
+
+def get_deixis(doc: Doc) -> list[Deixis] | None:
+    attrs = groups.read(doc, groups.ANTECEDENTS)
+    if attrs is None:
+        return None
+    return [
+        Deixis(
+            _extent(link["anaphor"]),
+            [_extent(antecedent) for antecedent in link["antecedents"]],
+            _extent(link["clause"]) if link["clause"] else None,
+            link["score"],
+        )
+        for link in attrs["links"]
+    ]
+
+
+def set_identity(
+    doc: Doc, chains: list[Chain], non_referring: dict[Extent, str], producer: str
+) -> None:
+    groups.write(
+        doc,
+        groups.MENTIONS,
+        Labels(chains=chains, non_referring=non_referring).mentions,
+        producer,
+        chains=_pack_chains(chains),
+        non_referring=[[start, end, kind] for (start, end), kind in non_referring.items()],
+    )
+    for key in [key for key in doc.spans if key.startswith(groups.CLUSTER_PREFIX)]:
+        del doc.spans[key]
+    for number, chain in enumerate((c for c in chains if len(c.mentions) > 1), start=1):
+        groups.write(doc, f"{groups.CLUSTER_PREFIX}{number}", chain.mentions, producer)
+
+
+def get_identity(doc: Doc) -> tuple[list[Chain] | None, dict[Extent, str]]:
+    """The chains and the non-referring mentions. Mentions alone, as users give them, are neither."""
+    if groups.MENTIONS not in doc.spans or "chains" not in doc.spans[groups.MENTIONS].attrs:
+        if any(key.startswith(groups.CLUSTER_PREFIX) for key in doc.spans):
+            groups.read(doc, groups.MENTIONS)
+        return None, {}
+    attrs = groups.read(doc, groups.MENTIONS) or {}
+    non_referring = {(start, end): kind for start, end, kind in attrs["non_referring"]}
+    return _unpack_chains(attrs["chains"]), non_referring
+
+
+def set_bridging(doc: Doc, links: list[Bridge], producer: str) -> None:
+    groups.write(doc, groups.BRIDGING_ANAPHORS, sorted({b.anaphor for b in links}), producer)
+    groups.write(
+        doc,
+        groups.BRIDGING_ANCHORS,
+        sorted({link.anchor for link in links}),
+        producer,
+        links=[
+            {
+                "anaphor": list(b.anaphor),
+                "anchor": list(b.anchor),
+                "label": b.label,
+                "score": b.score,
+            }
+            for b in links
+        ],
+    )
+
+
+def get_bridging(doc: Doc) -> list[Bridge] | None:
+    attrs = groups.read(doc, groups.BRIDGING_ANCHORS)
+    if attrs is None:
+        return None
+    return [
+        Bridge(_extent(link["anaphor"]), _extent(link["anchor"]), link["label"], link["score"])
+        for link in attrs["links"]
+    ]
+
+
+def set_labels(doc: Doc, labels: Labels) -> None:
+    """Store gold labels. A layer that is not annotated gets no span group."""
+    if labels.deixis is not None:
+        groups.write(doc, groups.ANAPHORS, [link.anaphor for link in labels.deixis], groups.GIVEN)
+        set_deixis(doc, labels.deixis, groups.GIVEN, labels.deixis_grouping)
+    if labels.chains is not None:
+        set_identity(doc, labels.chains, labels.non_referring, groups.GIVEN)
+    if labels.bridging is not None:
+        set_bridging(doc, labels.bridging, groups.GIVEN)
+
+
+def get_labels(doc: Doc) -> Labels:
+    chains, non_referring = get_identity(doc)
+    grouping = (groups.read(doc, groups.ANTECEDENTS) or {}).get("grouping")
+    return Labels(
+        get_deixis(doc),
+        chains,
+        get_bridging(doc),
+        non_referring,
+        None if grouping is None else _unpack_chains(grouping),
+    )

@@ -1,0 +1,89 @@
+"""The Doc extensions: typed, read-only views of what the span groups store."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from spacy.tokens import Doc, Span
+
+from . import store
+from .groups import span_at
+
+
+@dataclass(frozen=True)
+class Turn:
+    speaker: str | None
+    span: Span
+    start_time: float | None
+    end_time: float | None
+    meta: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class DeixisLink:
+    anaphor: Span
+    antecedents: list[Span]
+    clause: Span | None
+    """None only in gold labels that do not give one."""
+    score: float
+
+
+@dataclass(frozen=True)
+class IdentityChain:
+    mentions: list[Span]
+    main: Span
+    speaker: str | None = None
+    parts: list["IdentityChain"] = field(default_factory=list, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class BridgingLink:
+    anaphor: Span
+    anchor: Span
+    relation: str
+    score: float
+
+
+def turns(doc: Doc) -> list[Turn]:
+    return [
+        Turn(turn.speaker, span_at(doc, turn.extent), turn.start_time, turn.end_time, turn.meta)
+        for turn in store.get_turns(doc) or []
+    ]
+
+
+def deixis(doc: Doc) -> list[DeixisLink]:
+    return [
+        DeixisLink(
+            span_at(doc, link.anaphor),
+            [span_at(doc, antecedent) for antecedent in link.antecedents],
+            span_at(doc, link.clause) if link.clause else None,
+            link.score,
+        )
+        for link in store.get_deixis(doc) or []
+    ]
+
+
+def _informativeness(mention: Span) -> tuple[bool, bool, int]:
+    """Prefer a name, then any mention with a content word, then the earliest."""
+    content = [token for token in mention if token.is_alpha and not token.is_stop]
+    return bool(content) and all(t.is_title for t in content), bool(content), -mention.start
+
+
+def identity_chains(doc: Doc) -> list[IdentityChain]:
+    stored = store.get_identity(doc)[0] or []
+    mentions = [[span_at(doc, mention) for mention in chain.mentions] for chain in stored]
+    chains = [IdentityChain(spans, max(spans, key=_informativeness)) for spans in mentions]
+    for chain, source in zip(chains, stored, strict=True):
+        chain.parts.extend(chains[part] for part in source.parts)
+    return chains
+
+
+def bridging(doc: Doc) -> list[BridgingLink]:
+    return [
+        BridgingLink(span_at(doc, b.anaphor), span_at(doc, b.anchor), b.relation, b.score)
+        for b in store.get_bridging(doc) or []
+    ]
+
+
+def install_extensions() -> None:
+    for getter in (turns, deixis, identity_chains, bridging):
+        Doc.set_extension(getter.__name__, getter=getter, force=True)

@@ -1,0 +1,1 @@
+"""From text to turns, utterances and the words that the models read."""

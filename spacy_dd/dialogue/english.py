@@ -1,0 +1,93 @@
+"""English word lists, and one spelling for the many ways in which contractions are written."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Appendix C of the deixis paper lists these two. The last line of fillers is ours.
+FILLERS = _words(
+    """yeah okay ok uh right so hmm well um oh mm yep hi ah whoops alright shhhh yes ay hello aww
+    alas ye aye uh-huh huh wow www no and but again wonderful exactly absolutely actually sure
+    thanks awesome gosh ooops
+    mhm mm-hmm hm er erm eh oops kay yup nope hey"""
+)
+REPORTING_VERBS = _words(
+    """command mention demand request reveal believe guarantee guess insist complain doubt estimate
+    warn learn realise persuade propose announce advise imagine boast suggest remember claim
+    describe see understand discover answer wonder recommend beg prefer suppose comment think argue
+    consider swear ask agree explain report know tell decide discuss repeat invite reply expect
+    forget add fear hope say feel observe remark confirm threaten teach forbid admit promise deny
+    state mean instruct"""
+)
+PRONOUNS = _words("that this it which it's that's")
+PHRASE_OPENERS = _words("that this these those such")
+CONNECTIVES = _words("and but so because okay well then now anyway um uh")
+NOT_SPEAKERS = _words(
+    """note notes nb ps warning caution error info debug important tip hint todo fyi update edit
+    example summary agenda subject re fwd from to cc date time location title topic attendees
+    participants source link url step item action reminder disclaimer conclusion result status
+    chapter section figure table problem solution reason deadline"""
+)
+
+_CLITICS = {
+    "s": "'s", "nt": "n't", "ll": "'ll", "ve": "'ve", "re": "'re", "d": "'d", "m": "'m",
+}  # fmt: skip
+_PRONOUN_HOSTS = _words("i you he she it we they that there who what where how why this")
+_HOSTS = {
+    "m": _words("i"),
+    "re": _PRONOUN_HOSTS,
+    "d": _PRONOUN_HOSTS,
+}
+_FUSED = {
+    "im": "i'm", "ive": "i've", "thats": "that's", "itll": "it'll", "itd": "it'd",
+    "thatll": "that'll", "thatd": "that'd", "youre": "you're", "theyre": "they're",
+    "theres": "there's", "whats": "what's", "hes": "he's", "shes": "she's", "weve": "we've",
+}  # fmt: skip
+_FUSED_IF_CAPITAL = {"Ill": "I'll", "Id": "I'd"}
+# `its` is `it's` after a word that opens a clause, or before one that no possessive precedes.
+_BEFORE_ITS = CONNECTIVES | _words(
+    ", - yeah yes no oh if cause when that think know mean guess suppose maybe like or its"
+)
+_AFTER_ITS = _words(
+    """a an the not just gon going got been so too very really quite pretty like about all only
+    also still probably actually in on at for to more kind sort because uh um its it what
+    something , . ? !"""
+)
+_SECOND_HALVES = {("gon", "na"), ("wan", "na"), ("got", "ta"), ("can", "not")}
+_PLAIN_MARKS = str.maketrans("’‘ʼ´`“”", "'''''\"\"")
+_LONGEST_WORD = 40
+
+
+def _contract(previous: str, word: str, following: str) -> str:
+    """The word with the apostrophe that a transcript or a hurried typist left out."""
+    lower = word.lower()
+    if word in _CLITICS and previous[-1:].isalpha() and previous in _HOSTS.get(word, {previous}):
+        return _CLITICS[word]
+    if lower == "its" and following != "own":
+        if not previous or previous in _BEFORE_ITS or following in _AFTER_ITS:
+            return f"{word[:2]}'s"
+    if lower in _FUSED:
+        return word[0] + _FUSED[lower][1:]
+    return _FUSED_IF_CAPITAL.get(word, word)
+
+
+def respell(words: list[str]) -> list[tuple[str, bool]]:
+    """Spell and space an utterance as edited text would, however it was typed or tokenised."""
+    words = [word[:_LONGEST_WORD].translate(_PLAIN_MARKS) for word in words]
+    lower = ["", *(word.lower() for word in words), ""]
+    spelled = []
+    in_quote = attach_next = False
+    for index, word in enumerate(words):
+        previous = lower[index]
+        word = _contract(previous, word, lower[index + 2])
+        attaches = (
+            word.lower() in _CLITICS.values()
+            or not word.strip(".,;:!?%)]}'-/…")
+            or (previous, word) in _SECOND_HALVES
+            or (word == '"' and in_quote)
+        )
+        spelled.append((word, index == 0 or not (attaches or attach_next)))
+        in_quote ^= word == '"'
+        attach_next = word in ("(", "[", "{", "$", "£", "€", "-", "/") or (word == '"' and in_quote)
+    return spelled

@@ -1,0 +1,56 @@
+"""What the package needs to know about a language."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from .. import registry
+from ..errors import SpacyDDError
+from . import english
+
+
+@dataclass(frozen=True)
+class WordLists:
+    """Every word is in lower case."""
+
+    code: str
+    fillers: frozenset[str]
+    """An utterance with nothing else in it does not count towards distances."""
+    reporting_verbs: frozenset[str]
+    pronouns: frozenset[str]
+    """Candidate anaphors whatever the training data holds."""
+    phrase_openers: frozenset[str]
+    """First words of anaphors such as *that idea*."""
+    connectives: frozenset[str]
+    """Words before which an overlong utterance can be cut."""
+    not_speakers: frozenset[str]
+    """Words that open a line before a colon without naming a speaker."""
+    respell: Callable[[list[str]], list[tuple[str, bool]]]
+    """An utterance's words in one spelling, each with whether a space precedes it."""
+
+
+@registry.languages.register("spacy_dd.English.v1")
+def english_word_lists() -> WordLists:
+    return WordLists(
+        "en",
+        english.FILLERS,
+        english.REPORTING_VERBS,
+        english.PRONOUNS,
+        english.PHRASE_OPENERS,
+        english.CONNECTIVES,
+        english.NOT_SPEAKERS,
+        english.respell,
+    )
+
+
+@cache
+def word_lists(code: str) -> WordLists:
+    """The lists for a spaCy language code. A Doc on a bare Vocab has none, and counts as English."""
+    known: dict[str, WordLists] = {}
+    for make in registry.languages.get_all().values():
+        known[make().code] = make()
+    if (code or "en") not in known:
+        raise SpacyDDError(
+            f"spacy-dd has no word lists for {code!r}, only for: {', '.join(known)}."
+        )
+    return known[code or "en"]

@@ -1,0 +1,83 @@
+"""A conversation as the models see it: the spoken words, without labels and white space."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+
+from spacy.tokens import Doc
+
+from ..annotations.records import Extent
+from .language import WordLists, word_lists
+from .structure import structure
+
+
+@dataclass
+class Utterance:
+    start: int
+    end: int
+    """`start` and `end` count spoken words."""
+    characters: Extent
+    speaker: int | None
+    """Speakers are numbered in order of appearance."""
+    turn: int
+    """Counts changes of speaker."""
+
+
+@dataclass
+class Layout:
+    """The lists other than `utterances` have one entry for each spoken word."""
+
+    language: WordLists
+    utterances: list[Utterance] = field(default_factory=list)
+    tokens: list[int] = field(default_factory=list)
+    """The word's index in the Doc."""
+    spelling: list[tuple[str, bool]] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    """Respelled and in lower case."""
+    starts: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    utterance_of: list[int] = field(default_factory=list)
+
+    def characters(self, extent: Extent) -> Extent:
+        return self.starts[extent[0]], self.ends[extent[1] - 1]
+
+    def touched(self, characters: Extent) -> Extent | None:
+        """The words that a range of characters touches, if any."""
+        start, end = bisect_right(self.ends, characters[0]), bisect_left(self.starts, characters[1])
+        return (start, end) if start < end else None
+
+    def aligned(self, characters: Extent) -> Extent | None:
+        """The words that make up exactly this range of characters, if any do."""
+        extent = self.touched(characters)
+        return extent if extent and self.characters(extent) == characters else None
+
+
+def layout_of(doc: Doc) -> Layout:
+    layout = Layout(word_lists(doc.lang_))
+    turns, utterances = structure(doc)
+    turn_starts = [turn.extent[0] for turn in turns]
+    tokens = [(token.i, token.idx, token.text) for token in doc if not token.is_space]
+    token_starts = [start for _, start, _ in tokens]
+    token_ends = [start + len(text) for _, start, text in tokens]
+    speakers: dict[str, int] = {}
+    taken = 0
+    for characters in utterances:
+        # A token that a host pipeline merged across two utterances goes to the first.
+        first = max(taken, bisect_right(token_ends, characters[0]))
+        last = bisect_left(token_starts, characters[1])
+        if first >= last:
+            continue
+        taken = last
+        turn = bisect_right(turn_starts, characters[0]) - 1
+        name = turns[turn].speaker if turn >= 0 else None
+        speaker = None if name is None else speakers.setdefault(name, len(speakers))
+        previous = layout.utterances[-1] if layout.utterances else None
+        changes = previous.turn + (previous.speaker != speaker) if previous else 0
+        start, count = len(layout.tokens), last - first
+        layout.utterance_of += [len(layout.utterances)] * count
+        layout.utterances.append(Utterance(start, start + count, characters, speaker, changes))
+        layout.tokens += [index for index, _, _ in tokens[first:last]]
+        layout.spelling += layout.language.respell([text for _, _, text in tokens[first:last]])
+        layout.starts += token_starts[first:last]
+        layout.ends += token_ends[first:last]
+    layout.words = [word.lower() for word, _ in layout.spelling]
+    return layout

@@ -1,0 +1,47 @@
+"""Finds the turns of a text in which lines open with `Name:`."""
+
+import re
+from collections import Counter
+
+from ..annotations.records import Extent, TurnRecord
+from .language import WordLists
+
+_LABEL = re.compile(
+    r"(?:\A|(?<=[\n\r]))[^\S\n\r]*(?P<name>[^\W_][\w .,'’()/&@#-]{0,59}?)[ ]?:(?=\s|\Z)"
+)
+_PARTICLES = frozenset("al bin da de del der di du el la le of the van von".split())
+_MOST_WORDS = 5
+
+
+def trimmed(text: str, start: int, end: int) -> Extent:
+    """The extent without white space at its ends."""
+    content = text[start:end]
+    if not content.strip():
+        return start, start
+    return start + len(content) - len(content.lstrip()), start + len(content.rstrip())
+
+
+def _is_speaker(name: str, labels: Counter[str], language: WordLists) -> bool:
+    """A name looks like one. Other labels, such as `old man`, must be part of a dialogue."""
+    words = re.sub(r"\(.*\)", "", name).split()
+    heading = [word.lower().strip(".") for word in words if not word.isdecimal()]
+    if len(words) > _MOST_WORDS or (heading and language.not_speakers.issuperset(heading)):
+        return False
+    if (
+        all(not word[0].islower() or word in _PARTICLES for word in words)
+        and not words[0].islower()
+    ):
+        return True
+    return labels[name] > 1 or (len(words) == 1 and labels.total() > 1)
+
+
+def find_turns(text: str, language: WordLists) -> list[TurnRecord]:
+    """A turn runs to the next label. Text before the first label is a turn with no speaker."""
+    found = list(_LABEL.finditer(text))
+    counts = Counter(match["name"].strip() for match in found)
+    labels = [match for match in found if _is_speaker(match["name"].strip(), counts, language)]
+    starts = [*(label.start() for label in labels), len(text)]
+    turns = [TurnRecord(None, trimmed(text, 0, starts[0]))] if text[: starts[0]].strip() else []
+    for label, end in zip(labels, starts[1:], strict=True):
+        turns.append(TurnRecord(label["name"].strip(), trimmed(text, label.end(), end)))
+    return turns

@@ -1,0 +1,126 @@
+"""Labelled file formats, and how to tell which one a file is in."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from .. import registry
+from ..annotations.records import Record
+from ..errors import FormatError
+from . import conll2012, conllu, conllua, docbin, jsonlines, mmax, results, webanno
+from .files import decode, read_bytes, write_whole
+
+
+@dataclass(frozen=True)
+class Format:
+    """A file format. `signature` is a regular expression that recognises its content."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    read: Callable[[Path], list[Record]]
+    dump: Callable[[list[Record]], bytes] | None = None
+    signature: str | None = None
+
+
+@registry.formats.register("spacy_dd.CONLLUA.v1")
+def conllua_format() -> Format:
+    signature = r"^# global\.columns.*IDENTITY|^\d+(?:[ \t]+\S+){9}[ \t]+\(EntityID="
+    return Format("conllua", (".conllua",), conllua.read, conllua.dump, signature)
+
+
+@registry.formats.register("spacy_dd.CoNLLU.v1")
+def conllu_format() -> Format:
+    return Format("conllu", (".conllu",), conllu.read, conllu.dump, r"^# global\.Entity")
+
+
+@registry.formats.register("spacy_dd.CoNLL2012.v1")
+def conll2012_format() -> Format:
+    return Format("conll2012", ("_conll", ".conll"), conll2012.read, None, r"^#\s*begin document")
+
+
+@registry.formats.register("spacy_dd.WebAnno.v1")
+def webanno_format() -> Format:
+    return Format("webanno", (), webanno.read, None, r"\A#FORMAT=WebAnno TSV 3")
+
+
+@registry.formats.register("spacy_dd.MMAX.v1")
+def mmax_format() -> Format:
+    return Format("mmax", (".mmax", ".zip"), mmax.read)
+
+
+@registry.formats.register("spacy_dd.CorefJsonlines.v1")
+def jsonlines_format() -> Format:
+    signature = r'\A\s*[\[{].*?(?<!\\)"sentences"\s*:\s*\[\s*\['
+    return Format("jsonlines", (".jsonlines",), jsonlines.read, None, f"(?s:{signature})")
+
+
+@registry.formats.register("spacy_dd.Results.v1")
+def results_format() -> Format:
+    return Format("json", (".json",), results.read, results.dump)
+
+
+@registry.formats.register("spacy_dd.ResultLines.v1")
+def result_lines_format() -> Format:
+    return Format("jsonl", (".jsonl",), results.read, results.dump_lines)
+
+
+@registry.formats.register("spacy_dd.DocBin.v1")
+def docbin_format() -> Format:
+    return Format("spacy", (".spacy",), docbin.read, docbin.dump)
+
+
+@cache
+def all_formats() -> dict[str, Format]:
+    known: list[Format] = [make() for make in registry.formats.get_all().values()]
+    return {entry.name: entry for entry in known}
+
+
+def by_suffix(path: Path) -> Format | None:
+    name = path.name.lower()
+    return next((f for f in all_formats().values() if name.endswith(f.suffixes)), None)
+
+
+def detect(path: Path) -> Format | None:
+    """The format that the content shows or, failing that, the file's name."""
+    data = read_bytes(path)
+    try:
+        start = decode(data, path)[:100_000]
+    except FormatError:
+        return by_suffix(path)
+    for entry in all_formats().values():
+        if entry.signature and re.search(entry.signature, start, re.MULTILINE):
+            return entry
+    return by_suffix(path)
+
+
+def files_under(folder: Path) -> list[Path]:
+    """The files in a folder and its subfolders, in order, without hidden ones."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
+    ]
+
+
+def read_records(path: Path | str) -> list[Record]:
+    """The documents of a labelled file, or of every labelled file under a folder."""
+    path = Path(path)
+    files = files_under(path) if path.is_dir() else [path]
+    found = [(file, entry) for file in files if (entry := detect(file))]
+    if not found:
+        raise FormatError(
+            path, None, f"no labelled data in a known format ({', '.join(all_formats())})"
+        )
+    return [record for file, entry in found for record in entry.read(file)]
+
+
+def write_records(records: list[Record], path: Path | str) -> None:
+    """Write documents in the format that the file's name asks for."""
+    path = Path(path)
+    entry = by_suffix(path)
+    if entry is None or entry.dump is None:
+        suffixes = ", ".join(f.suffixes[0] for f in all_formats().values() if f.dump)
+        raise FormatError(path, None, f"cannot write this kind of file; use one of {suffixes}")
+    write_whole(path, entry.dump(records))

@@ -1,0 +1,1 @@
+"""Thinc architectures around PyTorch modules: tensors in, scores out."""

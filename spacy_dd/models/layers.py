@@ -1,0 +1,97 @@
+"""Span representation, pair features and losses that all the networks share."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from ..annotations.records import Extent
+
+BUCKETS = 10
+_BUCKET_STARTS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
+IMPOSSIBLE = -1e4
+"""The score of a masked choice. It is finite, so that gradients stay so."""
+
+
+def bucket(counts: Tensor) -> Tensor:
+    """0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63 and 64 or more, as 0 to 9."""
+    return torch.bucketize(counts.contiguous(), counts.new_tensor(_BUCKET_STARTS), right=True)
+
+
+def as_spans(extents: Sequence[Extent], like: Tensor) -> Tensor:
+    """(spans, 2), on the device of `like`."""
+    return torch.tensor(extents, dtype=torch.long, device=like.device).reshape(-1, 2)
+
+
+def feed_forward(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(), nn.Linear(hidden, outputs)
+    )
+
+
+def small_embedding(count: int, width: int) -> nn.Embedding:
+    """An embedding that starts out too small to drown the vectors it is added to."""
+    embedding = nn.Embedding(count, width)
+    nn.init.normal_(embedding.weight, std=0.05)
+    return embedding
+
+
+def pool(vectors: Tensor, spans: Tensor, attention: Tensor | None = None) -> Tensor:
+    """The mean of each span's vectors, weighted by `attention` (words,) if given: (spans, width)."""
+    lengths = spans[:, 1] - spans[:, 0]
+    offsets = lengths.cumsum(0) - lengths
+    owner = torch.repeat_interleave(lengths)
+    words = torch.arange(len(owner), device=spans.device) + (spans[:, 0] - offsets)[owner]
+    weights = (
+        vectors.new_ones(len(words)) if attention is None else attention.clamp(-15, 15).exp()[words]
+    )
+    weights = weights / weights.new_zeros(len(spans)).index_add(0, owner, weights)[owner]
+    return nn.functional.embedding_bag(
+        words, vectors, offsets, mode="sum", per_sample_weights=weights
+    )
+
+
+class SpanEncoder(nn.Module):
+    """A span as its first word, its last word, an attention-weighted mean and its length."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.attention = nn.Linear(width, 1)
+        self.combine = nn.Linear(3 * width, width)
+        self.length = small_embedding(BUCKETS, width)
+
+    def forward(self, words: Tensor, spans: Tensor) -> Tensor:
+        """(words, width), (spans, 2) -> (spans, width)"""
+        inside = pool(words, spans, self.attention(words).squeeze(-1))
+        parts = torch.cat([words[spans[:, 0]], words[spans[:, 1] - 1], inside], dim=-1)
+        encoded: Tensor = self.combine(parts) + self.length(bucket(spans[:, 1] - spans[:, 0]))
+        return encoded
+
+
+class FeatureEmbedding(nn.Module):
+    """The sum of an embedding of each named count, so that weights fit only their own features."""
+
+    def __init__(self, names: Sequence[str], width: int) -> None:
+        super().__init__()
+        self.width = width
+        self.tables = nn.ModuleDict({name: small_embedding(BUCKETS, width) for name in names})
+
+    def forward(self, counts: Tensor) -> Tensor:
+        """(..., features) -> (..., width)"""
+        buckets = bucket(counts)
+        total = torch.zeros(*counts.shape[:-1], self.width, device=counts.device)
+        for index, table in enumerate(self.tables.values()):
+            total = total + table(buckets[..., index])
+        return total
+
+
+def marginal_loss(scores: Tensor, right: Tensor) -> Tensor:
+    """The summed negative log probability of choosing any right answer. Both are (rows, choices).
+
+    A row with no right answer, or with nothing but right answers, adds nothing.
+    """
+    rows = right.any(dim=-1) & ~right.all(dim=-1)
+    scores, right = scores[rows], right[rows]
+    return (
+        scores.logsumexp(dim=-1) - scores.masked_fill(~right, IMPOSSIBLE).logsumexp(dim=-1)
+    ).sum()

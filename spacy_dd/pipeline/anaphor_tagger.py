@@ -1,0 +1,115 @@
+"""`dd_anaphor_tagger`: finds the words that point to something said."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..annotations import groups, store
+from ..annotations.records import Extent
+from ..dialogue.layout import Layout, layout_of
+from ..dialogue.structure import set_structure
+from ..errors import SpacyDDError
+from ..models.deixis import DeixisAnswer, DeixisRequest
+from ..models.head import Head
+from . import defaults
+from .candidates import AnaphorCandidates, phrase
+from .head import HeadPipe, Scorer
+from .targets import deixis_gold, gold_links
+
+
+def check_probability(name: str, value: float | None) -> None:
+    if value is not None and not 0 <= value <= 1:
+        raise SpacyDDError(f"`{name}` must be from 0 to 1, not {value}.")
+
+
+def _spans(doc: Doc, key: str, layout: Layout) -> list[Extent]:
+    return sorted({span for extent in groups.extents(doc, key) if (span := layout.touched(extent))})
+
+
+class AnaphorTagger(HeadPipe):
+    factory = "dd_anaphor_tagger"
+    weights_from: tuple[str, ...] = (factory, "dd_resolver")
+    tensor_prefix = "anaphors."
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Head,
+        name: str,
+        *,
+        weights: str | None,
+        threshold: float,
+        anaphor_candidates: AnaphorCandidates,
+        scorer: Scorer | None,
+    ) -> None:
+        super().__init__(vocab, model, name, weights, scorer)
+        check_probability("threshold", threshold)
+        self.threshold, self.anaphor_candidates = threshold, anaphor_candidates
+        self.cfg["lexicon"] = {}
+
+    def learn_from(self, reference: Doc) -> None:
+        layout, lexicon = layout_of(reference), self.cfg["lexicon"]
+        for link in gold_links(store.get_labels(reference), layout)[0]:
+            entry = phrase(layout, link.anaphor)
+            lexicon[entry] = lexicon.get(entry, 0) + 1
+
+    def request(self, doc: Doc) -> DeixisRequest:
+        layout = layout_of(doc)
+        request = DeixisRequest(layout, [], self.threshold)
+        if groups.producer(doc, groups.ANAPHORS) not in (None, self.factory, "dd_resolver"):
+            request.anaphors = _spans(doc, groups.ANAPHORS, layout)
+            return request
+        request.candidates = self.anaphor_candidates(layout, self.cfg["lexicon"])
+        if groups.producer(doc, groups.MENTIONS) == groups.GIVEN:
+            mentions = set(_spans(doc, groups.MENTIONS, layout))
+            request.candidates = [span for span in request.candidates if span in mentions]
+            request.candidates_are_mentions = True
+        return request
+
+    def training_request(self, example: Example) -> DeixisRequest:
+        layout = layout_of(example.predicted)
+        candidates = self.anaphor_candidates(layout, self.cfg["lexicon"])
+        return DeixisRequest(
+            layout, candidates, gold=deixis_gold(example.reference, layout, candidates)
+        )
+
+    def set_annotations(
+        self, docs: Iterable[Doc], scores: list[tuple[DeixisRequest, DeixisAnswer]]
+    ) -> None:
+        for doc, (request, answer) in zip(docs, scores, strict=True):
+            set_structure(doc)
+            if request.anaphors is None:
+                extents = map(request.layout.characters, answer.anaphors)
+                probabilities = [round(value, 4) for value in answer.anaphors.values()]
+                groups.write(doc, groups.ANAPHORS, extents, self.factory, scores=probabilities)
+
+
+@Language.factory(
+    AnaphorTagger.factory,
+    assigns=["doc.spans"],
+    default_config=defaults.ANAPHOR_TAGGER,
+    default_score_weights={"dd_anaphor_f": 1.0, "dd_anaphor_p": 0.0, "dd_anaphor_r": 0.0},
+)
+def make_anaphor_tagger(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    weights: str | None,
+    threshold: float,
+    anaphor_candidates: AnaphorCandidates,
+    scorer: Callable[..., dict[str, Any]] | None,
+) -> AnaphorTagger:
+    return AnaphorTagger(
+        nlp.vocab,
+        model,
+        name,
+        weights=weights,
+        threshold=threshold,
+        anaphor_candidates=anaphor_candidates,
+        scorer=scorer,
+    )

@@ -1,0 +1,56 @@
+"""The factories' default settings, which are those of the packaged `base` weights."""
+
+from typing import Any
+
+from ..models.features import FEATURES
+
+ENCODER_MODEL: dict[str, Any] = {
+    "@architectures": "spacy_dd.Transformer.v1",
+    "name": "FacebookAI/roberta-base",
+    "layers": [2, 4, 6, 7, 8],
+    "window": 384,
+    "context": 48,
+    "speaker_markers": True,
+    "frozen": False,
+}
+
+ENCODER: dict[str, Any] = {"weights": "base", "model": ENCODER_MODEL}
+
+ANAPHOR_TAGGER: dict[str, Any] = {
+    "weights": "base",
+    "threshold": 0.35,
+    "anaphor_candidates": {
+        "@misc": "spacy_dd.LexiconAnaphors.v1",
+        "min_count": 2,
+        "pronouns": True,
+        "phrase_words": 4,
+    },
+    "model": {
+        "@architectures": "spacy_dd.AnaphorTagger.v1",
+        "hidden": 128,
+        "members": 3,
+        "tok2vec": ENCODER_MODEL,
+    },
+    "scorer": {"@scorers": "spacy_dd.AnaphorScorer.v1"},
+}
+
+RESOLVER: dict[str, Any] = {
+    **ANAPHOR_TAGGER,
+    "window": None,
+    "split_threshold": 0.5,
+    "model": {
+        **ANAPHOR_TAGGER["model"],
+        "@architectures": "spacy_dd.UtteranceResolver.v1",
+        "anaphor_utterance": True,
+        "dummy_antecedent": False,
+        "type_loss_weight": 0.5,
+        "candidates": {
+            "@misc": "spacy_dd.ClosestUtterances.v1",
+            "count": 10,
+            "skip_fillers": True,
+            "needs_words_before": True,
+        },
+        "features": {"@misc": "spacy_dd.PairFeatures.v1", "names": list(FEATURES)},
+    },
+    "scorer": {"@scorers": "spacy_dd.Scorer.v1", "task": "deixis"},
+}

@@ -1,0 +1,111 @@
+"""The training loop's side of a component that puts a network on token vectors."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples
+from spacy.vocab import Vocab
+from thinc.api import Optimizer, set_dropout_rate
+
+from ..dialogue.layout import layout_of
+from ..errors import SpacyDDError, TrainedOnWarning
+from ..models.head import Head, Request
+from ..training.fingerprints import count_known, fingerprint
+from .encoder import SAMPLE_DOCS
+from .stored import StoredPipe
+
+Scorer = Callable[[Iterable[Example]], dict[str, Any]]
+
+
+class HeadPipe(StoredPipe):
+    """Subclasses say what to ask the network, and write its answers."""
+
+    def __init__(
+        self, vocab: Vocab, model: Head, name: str, weights: str | None, scorer: Scorer | None
+    ) -> None:
+        super().__init__(vocab, model, name, trained_on=[])
+        self.weights, self.scorer = weights, scorer
+        self._noted: set[int] = set()
+
+    def request(self, doc: Doc) -> Request:
+        raise NotImplementedError
+
+    def training_request(self, example: Example) -> Request:
+        raise NotImplementedError
+
+    def learn_from(self, reference: Doc) -> None:
+        """Called once for each training document, to collect what is not a weight."""
+
+    def _note(self, examples: Iterable[Example]) -> None:
+        for example in examples:
+            text = example.reference.text
+            if example.predicted.text != text:
+                raise SpacyDDError("A training example's predicted and reference texts differ.")
+            if hash(text) not in self._noted:
+                self._noted.add(hash(text))
+                mark = fingerprint(layout_of(example.reference))
+                if not mark or mark not in self.cfg["trained_on"]:
+                    self.cfg["trained_on"] += [mark] if mark else []
+                    self.learn_from(example.reference)
+
+    def predict(self, docs: Iterable[Doc]) -> list[tuple[Any, Any]]:
+        """Each Doc's request and the network's answer. The Docs are left as they are."""
+        self.ensure_weights()
+        batch = [(doc, self.request(doc)) for doc in docs]
+        return list(zip((request for _, request in batch), self.model.predict(batch), strict=True))
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        examples = list(examples)
+        validate_examples(examples, f"{type(self).__name__}.update")
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        if not any(len(example.predicted) for example in examples):
+            return losses
+        self.ensure_weights()
+        self._note(examples)
+        set_dropout_rate(self.model, drop)
+        batch = [(example.predicted, self.training_request(example)) for example in examples]
+        values, backprop = self.model.begin_update(batch)
+        backprop([1.0] * len(values))
+        if sgd:
+            self.finish_update(sgd)
+        losses[self.name] += sum(values)
+        return losses
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        """Start afresh if `weights` is None. Otherwise keep the weights, to be used or trained on."""
+        if self.weights is None:
+            self.cfg = {key: type(value)() for key, value in self.cfg.items()}
+            self._noted = set()
+            self.model.initialize(X=[eg.predicted for eg in islice(get_examples(), SAMPLE_DOCS)])
+            self.has_state = True
+            self._note(get_examples())
+        self.ensure_weights()
+
+    def warn_if_trained_on(self, docs: Iterable[Doc]) -> None:
+        self.ensure_weights()
+        if count := count_known(map(layout_of, docs), self.cfg["trained_on"]):
+            warnings.warn(
+                f"{self.name} was trained on {count} of these documents, so scores on them say "
+                "nothing about new data.",
+                TrainedOnWarning,
+                stacklevel=2,
+            )
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        examples = list(examples)
+        self.warn_if_trained_on(example.reference for example in examples)
+        return self.scorer(examples) if self.scorer else {}

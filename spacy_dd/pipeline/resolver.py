@@ -1,0 +1,97 @@
+"""`dd_resolver`: links each anaphor to the utterances that it points to."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..annotations import groups, store
+from ..annotations.records import Deixis
+from ..errors import SpacyDDError
+from ..models.deixis import DeixisAnswer, DeixisRequest
+from ..models.head import Head
+from . import defaults
+from .anaphor_tagger import AnaphorTagger, check_probability
+from .candidates import AnaphorCandidates
+
+
+class Resolver(AnaphorTagger):
+    """Resolves the anaphors that the user or a tagger gave, or else finds them itself."""
+
+    factory = "dd_resolver"
+    weights_from = (factory,)
+    tensor_prefix = ""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Head,
+        name: str,
+        *,
+        window: int | None,
+        split_threshold: float | None,
+        **tagging: Any,
+    ) -> None:
+        super().__init__(vocab, model, name, **tagging)
+        check_probability("split_threshold", split_threshold)
+        if window is not None and window < 1:
+            raise SpacyDDError(f"`window` must be null or at least 1, not {window}.")
+        self.window, self.split_threshold = window, split_threshold
+
+    def request(self, doc: Doc) -> DeixisRequest:
+        request = super().request(doc)
+        request.window, request.split_threshold = self.window, self.split_threshold
+        return request
+
+    def set_annotations(
+        self, docs: Iterable[Doc], scores: list[tuple[DeixisRequest, DeixisAnswer]]
+    ) -> None:
+        docs = list(docs)
+        super().set_annotations(docs, scores)
+        for doc, (request, answer) in zip(docs, scores, strict=True):
+            layout = request.layout
+            anaphors = map(layout.touched, groups.extents(doc, groups.ANAPHORS))
+            certainty = dict(zip(anaphors, groups.scores(doc, groups.ANAPHORS), strict=True))
+            links = [
+                Deixis(
+                    layout.characters(link.anaphor),
+                    [layout.utterances[index].characters for index in link.antecedents],
+                    layout.characters(link.clause) if link.clause else None,
+                    round(certainty[link.anaphor] * link.probability, 4),
+                )
+                for link in answer.links
+            ]
+            store.set_deixis(doc, links, self.factory)
+
+
+@Language.factory(
+    Resolver.factory,
+    assigns=["doc.spans", "doc._.deixis"],
+    default_config=defaults.RESOLVER,
+    default_score_weights={"dd_conll": 1.0, "dd_anaphor_f": 0.0, "dd_antecedent_f": 0.0},
+)
+def make_resolver(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    weights: str | None,
+    threshold: float,
+    window: int | None,
+    split_threshold: float | None,
+    anaphor_candidates: AnaphorCandidates,
+    scorer: Callable[..., dict[str, Any]] | None,
+) -> Resolver:
+    return Resolver(
+        nlp.vocab,
+        model,
+        name,
+        weights=weights,
+        threshold=threshold,
+        window=window,
+        split_threshold=split_threshold,
+        anaphor_candidates=anaphor_candidates,
+        scorer=scorer,
+    )

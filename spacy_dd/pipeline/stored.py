@@ -1,0 +1,134 @@
+"""What every component shares: weights that load when first needed, and saving without pickle."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import srsly
+import torch
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from thinc.api import Model
+
+from .. import weights as packaged
+from ..errors import WeightsError
+from ..formats.files import write_whole
+from ..models.encoder import encoder_shim
+from ..models.head import network_shim
+from ..models.listener import EncoderListener
+
+FORMAT_VERSION = 1
+
+CFG, ENCODER, NETWORK, TOK2VEC = "cfg", "encoder.safetensors", "network.safetensors", "tok2vec"
+
+_LOADING = threading.RLock()
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    paths = [folder / name for name in (CFG, ENCODER, NETWORK, TOK2VEC)]
+    return {path.name: path.read_bytes() for path in paths if path.is_file()}
+
+
+class StoredPipe(TrainablePipe):
+    """A component whose `weights` setting names a packaged model or a folder, or is None.
+
+    State that was loaded with `from_disk` or `from_bytes`, or trained, wins over that setting.
+    """
+
+    factory: str
+    weights_from: tuple[str, ...]
+    """The component folders in which to look for this one's weights, in order."""
+    tensor_prefix = ""
+
+    model: Model[Any, Any]
+    cfg: dict[str, Any]
+    weights: str | None
+    has_state = False
+
+    @property
+    def _is_head(self) -> bool:
+        return self.model.has_ref("tok2vec") is True
+
+    @property
+    def _vectors(self) -> Model[Any, Any]:
+        return self.model.get_ref("tok2vec") if self._is_head else self.model
+
+    def ensure_weights(self) -> None:
+        if self.has_state or self.weights is None:
+            return
+        with _LOADING:
+            if not self.has_state:
+                folder = packaged.locate(self.weights)
+                self._restore(self._weight_files(folder), folder)
+
+    def _weight_files(self, folder: Path) -> dict[str, bytes]:
+        files = next((f for name in self.weights_from if (f := _read_folder(folder / name))), {})
+        if ENCODER not in files and (shared := sorted(folder.glob(f"*/{ENCODER}"))):
+            files[ENCODER] = shared[0].read_bytes()
+        if ENCODER in files and not (
+            encoder_shim(self._vectors) or isinstance(self._vectors, EncoderListener)
+        ):
+            raise WeightsError(
+                f"The weights {self.weights!r} were trained on spacy-dd's own encoder. To train "
+                f"{self.name} on other token vectors, set its `weights` to null."
+            )
+        return files
+
+    def _restore(self, files: dict[str, bytes], source: Path | str) -> None:
+        current = CFG
+        try:
+            cfg = json.loads(files[CFG]) if self._is_head or CFG in files else {}
+            if cfg.pop("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+                raise WeightsError("saved by a newer release of spacy-dd")
+            if shim := encoder_shim(self._vectors):
+                shim.from_bytes(files[current := ENCODER])
+            elif not isinstance(self._vectors, EncoderListener):
+                self._vectors.from_bytes(files[current := TOK2VEC])
+            if self._is_head:
+                network_shim(self.model).from_bytes(files[current := NETWORK], self.tensor_prefix)
+        except (KeyError, ValueError) as error:
+            cause = error if current in files else "the file is missing"
+            raise WeightsError(
+                f"Cannot load {current} of {self.name} from {source}: {cause}."
+            ) from None
+        self.cfg.update(cfg)
+        self.has_state = True
+
+    def files(self, dtype: torch.dtype = torch.float32) -> dict[str, bytes]:
+        """The component's state, by file name. One that has no weights yet has only its `cfg`."""
+        self.ensure_weights()
+        cfg = {**self.cfg, "format_version": FORMAT_VERSION}
+        files = {CFG: json.dumps(cfg, sort_keys=True).encode()}
+        if not self.has_state:
+            return files
+        if shim := encoder_shim(self._vectors):
+            files[ENCODER] = shim.to_bytes()
+        elif not isinstance(self._vectors, EncoderListener):
+            files[TOK2VEC] = self._vectors.to_bytes()
+        if self._is_head:
+            files[NETWORK] = network_shim(self.model).to_bytes(dtype)
+        return files
+
+    def _load(self, files: dict[str, bytes], source: Path | str) -> Self:
+        if self.weights is not None or set(files) != {CFG}:
+            self._restore(files, source)
+        return self
+
+    def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
+        for name, data in self.files().items():
+            write_whole(Path(path) / name, data)
+
+    def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load(_read_folder(Path(path)), path)
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return bytes(srsly.msgpack_dumps(self.files()))
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load(srsly.msgpack_loads(bytes_data), "bytes")
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1) -> Iterator[Doc]:
+        """One Doc at a time, so that the next component finds its vectors still remembered."""
+        return super().pipe(stream, batch_size=1)  # type: ignore[no-any-return]

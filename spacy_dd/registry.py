@@ -1,0 +1,11 @@
+"""Registries for what a config does not name itself.
+
+Architectures, candidate generators, feature sets, corpus readers, callbacks and scorers are in
+spaCy's own registries. Other packages add to the two below through the entry point groups
+`spacy_dd_formats` and `spacy_dd_languages`.
+"""
+
+import catalogue
+
+formats = catalogue.create("spacy_dd", "formats", entry_points=True)
+languages = catalogue.create("spacy_dd", "languages", entry_points=True)

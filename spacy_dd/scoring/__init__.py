@@ -1,0 +1,1 @@
+"""The metrics of the Universal Anaphora scorer, and confidence in them."""

@@ -1,0 +1,1 @@
+"""Corpus readers, caches and bookkeeping for `spacy train` and `spacy evaluate`."""
