@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import spacy
 from spacy.language import Language
-from spacy.util import load_config
+from spacy.util import load_config, load_model_from_config
 
 from . import weights
-from .pipeline.stored import StoredPipe
 
 
 def load(name: str | Path = "base", *, encoder: str | Path | None = None) -> Language:
@@ -17,15 +15,13 @@ def load(name: str | Path = "base", *, encoder: str | Path | None = None) -> Lan
     """
     folder = weights.locate(name)
     config = load_config(folder / "config.cfg")
+    is_saved_pipeline = (folder / "tokenizer").exists()
     for component in config["components"].values():
         model = component.get("model", {})
         for layer in (model, model.get("tok2vec", {})):
             if encoder and layer.get("@architectures") == "spacy_dd.Transformer.v1":
                 layer["name"] = str(encoder)
-    nlp = spacy.util.load_model_from_config(config, auto_fill=True)
-    if (folder / "tokenizer").exists():
-        return nlp.from_disk(folder)
-    for _, component in nlp.components:
-        if isinstance(component, StoredPipe):
-            component.weights = str(folder)
-    return nlp
+        if not is_saved_pipeline:
+            component["weights"] = name if name in weights.names() else str(folder.absolute())
+    nlp = load_model_from_config(config, auto_fill=True)
+    return nlp.from_disk(folder) if is_saved_pipeline else nlp

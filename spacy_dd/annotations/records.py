@@ -153,7 +153,7 @@ class Record:
             speakers[start:end] = [turn.speaker] * (end - start)
         return speakers
 
-    def _rearranged(self, tokens: list[tuple[int | str, bool]]) -> "Record":
+    def rearranged(self, tokens: list[tuple[int | str, bool]]) -> "Record":
         """A record of these tokens, each an old word's index or a new word, with its space."""
         kept = [(old, new) for new, (old, _) in enumerate(tokens) if isinstance(old, int)]
         olds, places = [old for old, _ in kept], dict(kept)
@@ -187,7 +187,7 @@ class Record:
             return self
         gaps = [following != index + 1 for index, following in pairwise([*kept, -1])]
         spaces = self.spaces or [True] * len(self.words)
-        return self._rearranged([(i, spaces[i] or gap) for i, gap in zip(kept, gaps, strict=True)])
+        return self.rearranged([(i, spaces[i] or gap) for i, gap in zip(kept, gaps, strict=True)])
 
     def as_transcript(self, separator: str = "\n") -> "Record":
         """This record with `speaker:` before each turn, so that its text alone shows who speaks.
@@ -207,7 +207,7 @@ class Record:
             if speaker := opens.get(start):
                 tokens += [(speaker, False), (":", True)]
             tokens += [(index, spaces[index]) for index in range(start, end)]
-        return self._rearranged(tokens)
+        return self.rearranged(tokens)
 
 
 def chains_of_links(links: Iterable[Deixis]) -> list[Chain]:

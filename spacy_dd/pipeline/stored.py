@@ -131,4 +131,4 @@ class StoredPipe(TrainablePipe):
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1) -> Iterator[Doc]:
         """One Doc at a time, so that the next component finds its vectors still remembered."""
-        return super().pipe(stream, batch_size=1)  # type: ignore[no-any-return]
+        return TrainablePipe.pipe(self, stream, batch_size=1)  # type: ignore[no-any-return]

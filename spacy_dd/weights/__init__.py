@@ -10,13 +10,16 @@ from ..errors import WeightsError
 PACKAGED = Path(__file__).parent
 
 
+def names() -> list[str]:
+    return sorted(config.parent.name for config in PACKAGED.glob("*/config.cfg"))
+
+
 def locate(weights: str | Path) -> Path:
     """The folder of a packaged model's name, or of a path."""
-    names = sorted(config.parent.name for config in PACKAGED.glob("*/config.cfg"))
-    folder = PACKAGED / weights if weights in names else Path(weights)
+    folder = PACKAGED / weights if weights in names() else Path(weights)
     if not (folder / "config.cfg").is_file():
         raise WeightsError(
-            f"No weights called {str(weights)!r}. Give one of {names}, or the folder of a trained "
+            f"No weights called {str(weights)!r}. Give one of {names()}, or the folder of a trained "
             "pipeline (it holds a config.cfg)."
         )
     return folder

@@ -1,0 +1,42 @@
+"""The `spacy-dd` command."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from ..errors import SpacyDDError
+from .convert import convert
+from .resolve import resolve
+from .score import score
+
+app = typer.Typer(
+    help="Work out what people refer to in conversation.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (resolve, score, convert):
+    app.command()(command)
+
+
+def _say(message: object, *_: object, **__: object) -> None:
+    print(f"spacy-dd: {' '.join(str(message).split())}", file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """A mistake in the input or the options gives one line and the status 2."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    with warnings.catch_warnings():
+        warnings.showwarning = _say
+        try:
+            return int(app(arguments or ["--help"], "spacy-dd", standalone_mode=False) or 0)
+        except SpacyDDError as error:
+            _say(error)
+        except typer.TyperException as error:
+            _say(error.format_message())
+        except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+    return 2
