@@ -6,14 +6,26 @@ vars:
   protocol: release # or paper
   source: git # or a folder that is laid out like assets/corpora
   exclude: NONE # training documents whose id matches this regular expression are left out
-  general_steps: 400
-  dialogue_steps: 240
+  steps:
+    general: { deixis: 400, identity: 1200, bridging: 300 }
+    dialogue: { deixis: 240, identity: 600, bridging: 160 }
   gpu: -1
 
 directories: [assets, corpus, training, metrics]
 
 workflows:
-  all: [fetch, convert, pretrain, train, package, evaluate]
+  train: [pretrain-deixis, pretrain-identity, pretrain-bridging, train-deixis, train-identity, train-bridging]
+  all:
+    - fetch
+    - convert
+    - pretrain-deixis
+    - pretrain-identity
+    - pretrain-bridging
+    - train-deixis
+    - train-identity
+    - train-bridging
+    - package
+    - evaluate
 
 commands:
   - name: fetch
@@ -30,36 +42,97 @@ commands:
     deps: [assets/corpora, scripts/convert.py]
     outputs: [corpus]
 
-  - name: pretrain
-    help: Train deixis on GUM and the Pear stories; both protocols start from the result
+  - name: pretrain-deixis
+    help: Train deixis and the encoder's mix on GUM and the Pear stories, for both protocols
     script:
       - >-
         python -m spacy train configs/deixis.cfg --output training/general/deixis
         --paths.train corpus/general --paths.dev corpus/dev.spacy --paths.cache training/cache
-        --training.max_steps ${vars.general_steps} --gpu-id ${vars.gpu}
+        --training.max_steps ${vars.steps.general.deixis} --gpu-id ${vars.gpu}
     deps: [configs/deixis.cfg, corpus/general, corpus/dev.spacy]
     outputs: [training/general/deixis/model-last]
 
-  - name: train
-    help: Finish training on the protocol's dialogues
+  - name: pretrain-identity
+    help: Train identity on GUM and the Pear stories, for both protocols
+    script:
+      - >-
+        python -m spacy train configs/identity.cfg --output training/general/identity
+        --paths.encoder training/general/deixis/model-last
+        --paths.train corpus/general --paths.dev corpus/dev.spacy --paths.cache training/cache
+        --training.max_steps ${vars.steps.general.identity} --gpu-id ${vars.gpu}
+    deps: [configs/identity.cfg, corpus/general, training/general/deixis/model-last]
+    outputs: [training/general/identity/model-last]
+
+  - name: pretrain-bridging
+    help: Train bridging on GUMBridge and the Pear stories, for both protocols
+    script:
+      - >-
+        python -m spacy train configs/bridging.cfg --output training/general/bridging
+        --paths.encoder training/general/deixis/model-last
+        --paths.clusterer training/general/identity/model-last
+        --paths.train corpus/general-bridging --paths.dev corpus/dev-bridging.spacy
+        --paths.cache training/cache
+        --training.max_steps ${vars.steps.general.bridging} --gpu-id ${vars.gpu}
+    deps: [configs/bridging.cfg, corpus/general-bridging, training/general/identity/model-last]
+    outputs: [training/general/bridging/model-last]
+
+  - name: train-deixis
+    help: Finish deixis on the protocol's dialogues
     script:
       - >-
         python -m spacy train configs/deixis-finetune.cfg --output training/${vars.protocol}/deixis
         --paths.weights training/general/deixis/model-last
         --paths.train corpus/${vars.protocol}/train --paths.dev corpus/dev.spacy
-        --paths.cache training/cache --training.max_steps ${vars.dialogue_steps} --gpu-id ${vars.gpu}
+        --paths.cache training/cache
+        --training.max_steps ${vars.steps.dialogue.deixis} --gpu-id ${vars.gpu}
     deps:
       - configs/deixis-finetune.cfg
       - corpus/${vars.protocol}/train
       - training/general/deixis/model-last
     outputs: ["training/${vars.protocol}/deixis/model-last"]
 
+  - name: train-identity
+    help: Finish identity on the protocol's dialogues, among some transcribed speech
+    script:
+      - >-
+        python -m spacy train configs/identity.cfg --output training/${vars.protocol}/identity
+        --paths.encoder training/general/deixis/model-last
+        --paths.weights training/general/identity/model-last
+        --paths.train corpus/${vars.protocol}/train --paths.replay corpus/speech.spacy
+        --paths.dev corpus/dev.spacy --paths.cache training/cache
+        --training.optimizer.learn_rate.initial_rate 0.001
+        --training.max_steps ${vars.steps.dialogue.identity} --gpu-id ${vars.gpu}
+    deps:
+      - configs/identity.cfg
+      - corpus/${vars.protocol}/train
+      - corpus/speech.spacy
+      - training/general/identity/model-last
+    outputs: ["training/${vars.protocol}/identity/model-last"]
+
+  - name: train-bridging
+    help: Finish bridging on the protocol's dialogues
+    script:
+      - >-
+        python -m spacy train configs/bridging.cfg --output training/${vars.protocol}/bridging
+        --paths.encoder training/general/deixis/model-last
+        --paths.clusterer training/${vars.protocol}/identity/model-last
+        --paths.weights training/general/bridging/model-last
+        --paths.train corpus/${vars.protocol}/train --paths.dev corpus/dev-bridging.spacy
+        --paths.cache training/cache --training.optimizer.learn_rate.initial_rate 0.0005
+        --training.max_steps ${vars.steps.dialogue.bridging} --gpu-id ${vars.gpu}
+    deps:
+      - configs/bridging.cfg
+      - corpus/${vars.protocol}/train
+      - training/general/bridging/model-last
+      - training/${vars.protocol}/identity/model-last
+    outputs: ["training/${vars.protocol}/bridging/model-last"]
+
   - name: tune
     help: Cross-validate the thresholds and the window on the paper protocol's training dialogues
     script:
       - >-
         python -m scripts.tune training/general/deixis/model-last corpus/paper/train
-        metrics/tune.md --steps ${vars.dialogue_steps}
+        metrics/tune.md --steps ${vars.steps.dialogue.deixis}
     deps: [configs/deixis-finetune.cfg, corpus/paper/train, training/general/deixis/model-last]
     outputs: [metrics/tune.md]
 

@@ -7,6 +7,7 @@ corpus/PROTOCOL/train/ and test/
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import typer
@@ -33,10 +34,23 @@ def _gum_splits(folder: Path) -> dict[str, list[Record]]:
     return splits
 
 
+def _bridging_splits(folder: Path, gum: dict[str, list[Record]]) -> dict[str, list[Record]]:
+    """GUMBridge, which has no speakers, with GUM's turns and utterances wherever the words agree."""
+    twins = {record.id: record for records in gum.values() for record in records}
+    return {
+        split: [
+            replace(twin, labels=record.labels, syntax=None)
+            if (twin := twins.get(record.id)) and twin.words == record.words
+            else record
+            for record in read_records(folder / "data" / split)
+        ]
+        for split in ("train", "dev", "test")
+    }
+
+
 def main(corpora: Path, output: Path, exclude: str = "") -> None:
     """exclude: a regular expression; training documents whose id matches it are left out."""
-    shutil.rmtree(output / "general", ignore_errors=True)
-    for part in _PROTOCOLS:
+    for part in ("general", "general-bridging", *_PROTOCOLS):
         shutil.rmtree(output / part, ignore_errors=True)
         (output / part).mkdir(parents=True)
 
@@ -49,7 +63,13 @@ def main(corpora: Path, output: Path, exclude: str = "") -> None:
 
     gum = _gum_splits(corpora / "gum")
     write(gum["train"], "general/GUM")
-    write(read_records(corpora / "arrau" / "ARRAU2.1_Pear_Stories.zip"), "general/Pear")
+    pear = read_records(corpora / "arrau" / "ARRAU2.1_Pear_Stories.zip")
+    write(pear, "general/Pear")
+    gumbridge = _bridging_splits(corpora / "gumbridge", gum)
+    write(gumbridge["train"], "general-bridging/GUMBridge")
+    write(pear, "general-bridging/Pear")
+    write(gumbridge["dev"], "dev-bridging")
+    write(gumbridge["test"], "release/test/GUMBridge")
     write(gum["dev"], "dev")
     write(gum["test"], "release/test/GUM")
     for part, patterns in _PROTOCOLS.items():

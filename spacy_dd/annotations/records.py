@@ -13,6 +13,7 @@ Move = Callable[[Extent], Extent]
 """Translates an extent from one set of offsets to another."""
 
 LAYERS = ("deixis", "identity", "bridging")
+RELATIONS = ("part", "set", "comparison", "associated")
 SCHEMES = ("codi-crac", "gum", "arrau")
 """Annotation guidelines that a document can follow. Predictions follow the first."""
 
@@ -25,10 +26,12 @@ class Chain:
     parts: list[int] = field(default_factory=list)
     non_referring_parts: list[Extent] = field(default_factory=list)
     """Parts that belong to no chain, such as a coordination."""
+    speaker: str | None = None
+    """The speaker whom the entity is, if it is one."""
 
     def moved(self, move: Move) -> "Chain":
         mentions, others = map(move, self.mentions), map(move, self.non_referring_parts)
-        return Chain(list(mentions), list(self.parts), list(others))
+        return Chain(list(mentions), list(self.parts), list(others), self.speaker)
 
 
 @dataclass
@@ -57,7 +60,7 @@ class Bridge:
 
     @property
     def relation(self) -> str:
-        """The label as one of `part`, `set`, `comparison` and `associated`."""
+        """The label as one of RELATIONS."""
         first = self.label.split(";")[0].removesuffix("-inv")
         if first in ("part", "poss", "entity-meronomy", "entity-property"):
             return "part"

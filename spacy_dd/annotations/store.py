@@ -20,6 +20,7 @@ def _pack_chains(chains: list[Chain]) -> list[dict[str, Any]]:
             "mentions": [list(mention) for mention in chain.mentions],
             "parts": list(chain.parts),
             "non_referring_parts": [list(part) for part in chain.non_referring_parts],
+            "speaker": chain.speaker,
         }
         for chain in chains
     ]
@@ -31,6 +32,7 @@ def _unpack_chains(data: list[dict[str, Any]]) -> list[Chain]:
             [_extent(mention) for mention in chain["mentions"]],
             list(chain["parts"]),
             [_extent(part) for part in chain["non_referring_parts"]],
+            chain["speaker"],
         )
         for chain in data
     ]
@@ -99,13 +101,19 @@ def get_deixis(doc: Doc) -> list[Deixis] | None:
 
 
 def set_identity(
-    doc: Doc, chains: list[Chain], non_referring: dict[Extent, str], producer: str
+    doc: Doc,
+    chains: list[Chain],
+    non_referring: dict[Extent, str],
+    producer: str,
+    mentions_given: bool = False,
 ) -> None:
+    """Mentions that the user gave stay marked as theirs, so that a second run uses them again."""
     groups.write(
         doc,
         groups.MENTIONS,
         Labels(chains=chains, non_referring=non_referring).mentions,
-        producer,
+        groups.GIVEN if mentions_given else producer,
+        chains_by=producer,
         chains=_pack_chains(chains),
         non_referring=[[start, end, kind] for (start, end), kind in non_referring.items()],
     )
@@ -113,6 +121,10 @@ def set_identity(
         del doc.spans[key]
     for number, chain in enumerate((c for c in chains if len(c.mentions) > 1), start=1):
         groups.write(doc, f"{groups.CLUSTER_PREFIX}{number}", chain.mentions, producer)
+
+
+def identity_producer(doc: Doc) -> str:
+    return str(doc.spans[groups.MENTIONS].attrs["chains_by"])
 
 
 def get_identity(doc: Doc) -> tuple[list[Chain] | None, dict[Extent, str]]:
@@ -126,8 +138,11 @@ def get_identity(doc: Doc) -> tuple[list[Chain] | None, dict[Extent, str]]:
     return _unpack_chains(attrs["chains"]), non_referring
 
 
-def set_bridging(doc: Doc, links: list[Bridge], producer: str) -> None:
-    groups.write(doc, groups.BRIDGING_ANAPHORS, sorted({b.anaphor for b in links}), producer)
+def set_bridging(
+    doc: Doc, links: list[Bridge], producer: str, anaphors_given: bool = False
+) -> None:
+    if not anaphors_given:
+        groups.write(doc, groups.BRIDGING_ANAPHORS, sorted({b.anaphor for b in links}), producer)
     groups.write(
         doc,
         groups.BRIDGING_ANCHORS,

@@ -33,6 +33,8 @@ class IdentityChain:
     main: Span
     speaker: str | None = None
     parts: list["IdentityChain"] = field(default_factory=list, repr=False, compare=False)
+    deixis: DeixisLink | None = None
+    """The link of the anaphor that opens the chain, if the entity is something that was said."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,16 @@ def _informativeness(mention: Span) -> tuple[bool, bool, int]:
 def identity_chains(doc: Doc) -> list[IdentityChain]:
     stored = store.get_identity(doc)[0] or []
     mentions = [[span_at(doc, mention) for mention in chain.mentions] for chain in stored]
-    chains = [IdentityChain(spans, max(spans, key=_informativeness)) for spans in mentions]
+    links = {(link.anaphor.start, link.anaphor.end): link for link in deixis(doc)}
+    chains = [
+        IdentityChain(
+            spans,
+            max(spans, key=_informativeness),
+            chain.speaker,
+            deixis=links.get((spans[0].start, spans[0].end)),
+        )
+        for chain, spans in zip(stored, mentions, strict=True)
+    ]
     for chain, source in zip(chains, stored, strict=True):
         chain.parts.extend(chains[part] for part in source.parts)
     return chains

@@ -30,6 +30,31 @@ NOT_SPEAKERS = _words(
     chapter section figure table problem solution reason deadline"""
 )
 
+
+def _kinds(**lists: str) -> dict[str, str]:
+    return {word: kind for kind, words in lists.items() for word in words.split()}
+
+
+PRONOUN_KINDS = _kinds(
+    i="i me my mine myself i'm i've i'll i'd",
+    we="we us our ours ourselves 's we've",
+    you="you your yours yourself yourselves you're u ya ye thee thou thy",
+    he="he him his himself he's",
+    she="she her hers herself she's",
+    it="it its itself it's it'll it'd",
+    they="they them their theirs themselves they're em 'em these those both",
+    that="that this that's that'll that'd which here there",
+)
+OPENING_KINDS = _kinds(
+    definite="the this that these those",
+    indefinite="a an some any another no many more other one few several every each all",
+    possessed="my our your his her its their",
+)
+AFTER_HEAD = _words(
+    """of in on at for from to with by about like that who which whom whose where when i you we
+    they he she , ( ; :"""
+)
+
 _CLITICS = {
     "s": "'s", "nt": "n't", "ll": "'ll", "ve": "'ve", "re": "'re", "d": "'d", "m": "'m",
 }  # fmt: skip

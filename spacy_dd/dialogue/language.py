@@ -1,6 +1,6 @@
 """What the package needs to know about a language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -25,6 +25,12 @@ class WordLists:
     """Words before which an overlong utterance can be cut."""
     not_speakers: frozenset[str]
     """Words that open a line before a colon without naming a speaker."""
+    opening_kinds: Mapping[str, str]
+    """What a mention is if it opens with this word and goes on: see `models.mentions.KINDS`."""
+    pronoun_kinds: Mapping[str, str]
+    """What a mention is if it is this word alone."""
+    after_head: frozenset[str]
+    """Words that follow a noun phrase's head."""
     respell: Callable[[list[str]], list[tuple[str, bool]]]
     """An utterance's words in one spelling, each with whether a space precedes it."""
 
@@ -39,6 +45,9 @@ def english_word_lists() -> WordLists:
         english.PHRASE_OPENERS,
         english.CONNECTIVES,
         english.NOT_SPEAKERS,
+        english.OPENING_KINDS,
+        english.PRONOUN_KINDS,
+        english.AFTER_HEAD,
         english.respell,
     )
 

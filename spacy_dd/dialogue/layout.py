@@ -24,10 +24,12 @@ class Utterance:
 
 @dataclass
 class Layout:
-    """The lists other than `utterances` have one entry for each spoken word."""
+    """The lists from `tokens` on have one entry for each spoken word."""
 
     language: WordLists
     utterances: list[Utterance] = field(default_factory=list)
+    speakers: list[str] = field(default_factory=list)
+    """The speakers' names, by number."""
     tokens: list[int] = field(default_factory=list)
     """The word's index in the Doc."""
     spelling: list[tuple[str, bool]] = field(default_factory=list)
@@ -79,5 +81,6 @@ def layout_of(doc: Doc) -> Layout:
         layout.spelling += layout.language.respell([text for _, _, text in tokens[first:last]])
         layout.starts += token_starts[first:last]
         layout.ends += token_ends[first:last]
+    layout.speakers = list(speakers)
     layout.words = [word.lower() for word, _ in layout.spelling]
     return layout

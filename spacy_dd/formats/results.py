@@ -144,6 +144,7 @@ class _Chain(BaseModel):
     mentions: list[_Quote]
     parts: list[int] = []
     non_referring_parts: list[_Quote] = []
+    speaker: str | None = None
 
 
 class _Bridge(BaseModel):
@@ -244,7 +245,10 @@ def _record(document: _Document, fallback_id: str) -> Record:
     if document.chains or document.non_referring or "identity" in document.layers:
         labels.chains = [
             Chain(
-                [m.extent for m in c.mentions], c.parts, [p.extent for p in c.non_referring_parts]
+                [m.extent for m in c.mentions],
+                c.parts,
+                [p.extent for p in c.non_referring_parts],
+                c.speaker,
             )
             for c in document.chains
         ]

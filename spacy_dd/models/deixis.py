@@ -10,14 +10,13 @@ from torch import Tensor, nn
 
 from ..annotations.records import Extent, overlap
 from ..dialogue.layout import Layout
-from ..errors import SpacyDDError
 from .anaphors import AnaphorScorer, Use
 from .antecedents import AntecedentScorer, Choices
 from .clauses import ClauseScorer
 from .encoder import TokenVectors
 from .features import PARTS_OF_SPEECH, AntecedentCandidates, PairFeatures, Tagged
 from .head import Head, build_head
-from .layers import IMPOSSIBLE, as_spans, marginal_loss
+from .layers import IMPOSSIBLE, as_spans, check_sizes, marginal_loss
 
 
 @dataclass
@@ -287,20 +286,13 @@ class ResolverNetwork(TaggerNetwork):
         return answer
 
 
-def _check_sizes(hidden: int, members: int) -> None:
-    if hidden < 4 or hidden % 4:
-        raise SpacyDDError(f"`hidden` must be a positive multiple of 4, not {hidden}.")
-    if members < 1:
-        raise SpacyDDError(f"`members` must be at least 1, not {members}.")
-
-
 @registry.architectures.register("spacy_dd.AnaphorTagger.v1")
 def build_anaphor_tagger(tok2vec: TokenVectors, hidden: int = 128, members: int = 3) -> Head:
     """tok2vec: any layer from Docs to token vectors.
     hidden: the width of each scorer.
     members: how many scorers are trained side by side and averaged.
     """
-    _check_sizes(hidden, members)
+    check_sizes(hidden, members=members)
     return build_head(
         "dd_anaphor_tagger", tok2vec, partial(TaggerNetwork, hidden=hidden, members=members)
     )
@@ -325,7 +317,7 @@ def build_utterance_resolver(
     dummy_antecedent: whether the ranker may answer that an anaphor has no antecedent.
     type_loss_weight: the weight of finding anaphors, against that of resolving them.
     """
-    _check_sizes(hidden, members)
+    check_sizes(hidden, members=members)
     settings = ResolverSettings(
         hidden, members, candidates, features, anaphor_utterance, dummy_antecedent, type_loss_weight
     )

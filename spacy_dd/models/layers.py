@@ -6,16 +6,25 @@ import torch
 from torch import Tensor, nn
 
 from ..annotations.records import Extent
+from ..errors import SpacyDDError
 
 BUCKETS = 10
-_BUCKET_STARTS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
+BUCKET_STARTS = (1, 2, 3, 4, 5, 8, 16, 32, 64)
 IMPOSSIBLE = -1e4
 """The score of a masked choice. It is finite, so that gradients stay so."""
 
 
+def check_sizes(hidden: int, **counts: int) -> None:
+    if hidden < 4 or hidden % 4:
+        raise SpacyDDError(f"`hidden` must be a positive multiple of 4, not {hidden}.")
+    for name, count in counts.items():
+        if count < 1:
+            raise SpacyDDError(f"`{name}` must be at least 1, not {count}.")
+
+
 def bucket(counts: Tensor) -> Tensor:
     """0, 1, 2, 3, 4, 5-7, 8-15, 16-31, 32-63 and 64 or more, as 0 to 9."""
-    return torch.bucketize(counts.contiguous(), counts.new_tensor(_BUCKET_STARTS), right=True)
+    return torch.bucketize(counts.contiguous(), counts.new_tensor(BUCKET_STARTS), right=True)
 
 
 def as_spans(extents: Sequence[Extent], like: Tensor) -> Tensor:

@@ -10,25 +10,14 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..annotations import groups, store
-from ..annotations.records import Extent
-from ..dialogue.layout import Layout, layout_of
+from ..dialogue.layout import layout_of
 from ..dialogue.structure import set_structure
-from ..errors import SpacyDDError
 from ..models.deixis import DeixisAnswer, DeixisRequest
 from ..models.head import Head
 from . import defaults
 from .candidates import AnaphorCandidates, phrase
-from .head import HeadPipe, Scorer
+from .head import HeadPipe, Scorer, check_probability, given_spans
 from .targets import deixis_gold, gold_links
-
-
-def check_probability(name: str, value: float | None) -> None:
-    if value is not None and not 0 <= value <= 1:
-        raise SpacyDDError(f"`{name}` must be from 0 to 1, not {value}.")
-
-
-def _spans(doc: Doc, key: str, layout: Layout) -> list[Extent]:
-    return sorted({span for extent in groups.extents(doc, key) if (span := layout.touched(extent))})
 
 
 class AnaphorTagger(HeadPipe):
@@ -62,11 +51,11 @@ class AnaphorTagger(HeadPipe):
         layout = layout_of(doc)
         request = DeixisRequest(layout, [], self.threshold)
         if groups.producer(doc, groups.ANAPHORS) not in (None, self.factory, "dd_resolver"):
-            request.anaphors = _spans(doc, groups.ANAPHORS, layout)
+            request.anaphors = given_spans(doc, groups.ANAPHORS, layout)
             return request
         request.candidates = self.anaphor_candidates(layout, self.cfg["lexicon"])
         if groups.producer(doc, groups.MENTIONS) == groups.GIVEN:
-            mentions = set(_spans(doc, groups.MENTIONS, layout))
+            mentions = set(given_spans(doc, groups.MENTIONS, layout))
             request.candidates = [span for span in request.candidates if span in mentions]
             request.candidates_are_mentions = True
         return request

@@ -18,7 +18,7 @@ ENCODER: dict[str, Any] = {"weights": "base", "model": ENCODER_MODEL}
 
 ANAPHOR_TAGGER: dict[str, Any] = {
     "weights": "base",
-    "threshold": 0.35,
+    "threshold": 0.4,
     "anaphor_candidates": {
         "@misc": "spacy_dd.LexiconAnaphors.v1",
         "min_count": 2,
@@ -36,7 +36,7 @@ ANAPHOR_TAGGER: dict[str, Any] = {
 
 RESOLVER: dict[str, Any] = {
     **ANAPHOR_TAGGER,
-    "window": None,
+    "window": 5,
     "split_threshold": 0.5,
     "model": {
         **ANAPHOR_TAGGER["model"],
@@ -53,4 +53,37 @@ RESOLVER: dict[str, Any] = {
         "features": {"@misc": "spacy_dd.PairFeatures.v1", "names": list(FEATURES)},
     },
     "scorer": {"@scorers": "spacy_dd.Scorer.v1", "task": "deixis"},
+}
+
+CLUSTERER: dict[str, Any] = {
+    "weights": "base",
+    "mention_threshold": 0.5,
+    "split_threshold": 0.5,
+    "workspace": 100,
+    "history": 5000,
+    "model": {
+        "@architectures": "spacy_dd.WorkspaceClusterer.v1",
+        "hidden": 256,
+        "longest": 30,
+        "teacher_forcing": 0.3,
+        "pair_loss_weight": 1.0,
+        "coherence_loss_weight": 1.0,
+        "tok2vec": ENCODER_MODEL,
+    },
+    "scorer": {"@scorers": "spacy_dd.Scorer.v1", "task": "identity"},
+}
+
+LINKER: dict[str, Any] = {
+    "weights": "base",
+    "threshold": 0.3,
+    "clusterer_weights": "base",
+    "model": {
+        "@architectures": "spacy_dd.BridgingLinker.v1",
+        "hidden": 128,
+        "members": 3,
+        "candidates": 100,
+        "depth": 2,
+        "tok2vec": ENCODER_MODEL,
+    },
+    "scorer": {"@scorers": "spacy_dd.Scorer.v1", "task": "bridging"},
 }

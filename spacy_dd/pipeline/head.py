@@ -11,7 +11,9 @@ from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
-from ..dialogue.layout import layout_of
+from ..annotations import groups
+from ..annotations.records import Extent
+from ..dialogue.layout import Layout, layout_of
 from ..errors import SpacyDDError, TrainedOnWarning
 from ..models.head import Head, Request
 from ..training.fingerprints import count_known, fingerprint
@@ -19,6 +21,16 @@ from .encoder import SAMPLE_DOCS
 from .stored import StoredPipe
 
 Scorer = Callable[[Iterable[Example]], dict[str, Any]]
+
+
+def check_probability(name: str, value: float | None) -> None:
+    if value is not None and not 0 <= value <= 1:
+        raise SpacyDDError(f"`{name}` must be from 0 to 1, not {value}.")
+
+
+def given_spans(doc: Doc, key: str, layout: Layout) -> list[Extent]:
+    """A span group in the layout's words, without the spans that hold no spoken word."""
+    return sorted({span for extent in groups.extents(doc, key) if (span := layout.touched(extent))})
 
 
 class HeadPipe(StoredPipe):

@@ -9,13 +9,15 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..annotations import groups, store
+from ..annotations.agreement import reconcile
 from ..annotations.records import Deixis
 from ..errors import SpacyDDError
 from ..models.deixis import DeixisAnswer, DeixisRequest
 from ..models.head import Head
 from . import defaults
-from .anaphor_tagger import AnaphorTagger, check_probability
+from .anaphor_tagger import AnaphorTagger
 from .candidates import AnaphorCandidates
+from .head import check_probability
 
 
 class Resolver(AnaphorTagger):
@@ -65,6 +67,7 @@ class Resolver(AnaphorTagger):
                 for link in answer.links
             ]
             store.set_deixis(doc, links, self.factory)
+            reconcile(doc)
 
 
 @Language.factory(

@@ -27,8 +27,8 @@ _LOADING = threading.RLock()
 
 
 def _read_folder(folder: Path) -> dict[str, bytes]:
-    paths = [folder / name for name in (CFG, ENCODER, NETWORK, TOK2VEC)]
-    return {path.name: path.read_bytes() for path in paths if path.is_file()}
+    paths = (path for path in folder.rglob("*") if path.name in (CFG, ENCODER, NETWORK, TOK2VEC))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 class StoredPipe(TrainablePipe):
@@ -112,7 +112,7 @@ class StoredPipe(TrainablePipe):
         return files
 
     def _load(self, files: dict[str, bytes], source: Path | str) -> Self:
-        if self.weights is not None or set(files) != {CFG}:
+        if self.weights is not None or {name for name in files if "/" not in name} != {CFG}:
             self._restore(files, source)
         return self
 

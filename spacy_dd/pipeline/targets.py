@@ -1,6 +1,7 @@
-"""Turns a reference Doc's labels into what the deixis networks train on."""
+"""Turns a reference Doc's labels into what the networks train on."""
 
 import warnings
+from dataclasses import replace
 
 from spacy.tokens import Doc
 
@@ -9,10 +10,26 @@ from ..annotations.records import SCHEMES, Extent, Labels, overlap
 from ..dialogue.layout import Layout
 from ..errors import AlignmentWarning
 from ..models.anaphors import Use
+from ..models.bridging import BridgingRequest
 from ..models.deixis import Gold, Link
 from ..models.features import PARTS_OF_SPEECH
+from ..models.identity import IdentityGold
 
 _UNKNOWN = [True] * len(Use)
+
+
+def _warn(count: int, what: str) -> None:
+    if count:
+        warnings.warn(
+            f"{count} gold {what}(s) in a document do not line up with the predicted tokens and "
+            "are left out of the loss.",
+            AlignmentWarning,
+            stacklevel=3,
+        )
+
+
+def _scheme(reference: Doc) -> int:
+    return SCHEMES.index(store.get_source(reference)[1])
 
 
 def _identity_uses(labels: Labels) -> dict[Extent, Use]:
@@ -68,14 +85,47 @@ def gold_links(labels: Labels, layout: Layout) -> tuple[list[Link], list[Extent]
 def deixis_gold(reference: Doc, layout: Layout, candidates: list[Extent]) -> Gold:
     labels = store.get_labels(reference)
     links, misaligned = gold_links(labels, layout)
-    if misaligned:
-        warnings.warn(
-            f"{len(misaligned)} gold anaphor(s) in a document do not line up with the predicted "
-            "tokens and are left out of the loss.",
-            AlignmentWarning,
-            stacklevel=2,
-        )
+    _warn(len(misaligned), "anaphor")
     uses = _uses(labels, [layout.characters(span) for span in candidates], misaligned)
-    return Gold(
-        SCHEMES.index(store.get_source(reference)[1]), uses, links, _tags(reference, layout)
+    return Gold(_scheme(reference), uses, links, _tags(reference, layout))
+
+
+def _chain_of(labels: Labels, layout: Layout) -> dict[Extent, int]:
+    return {
+        span: number
+        for number, chain in enumerate(labels.chains or [])
+        for mention in chain.mentions
+        if (span := layout.aligned(mention))
+    }
+
+
+def identity_gold(reference: Doc, layout: Layout) -> IdentityGold | None:
+    labels = store.get_labels(reference)
+    if labels.chains is None:
+        return None
+    misaligned = [mention for mention in labels.mentions if not layout.aligned(mention)]
+    _warn(len(misaligned), "mention")
+    return IdentityGold(
+        _scheme(reference),
+        _chain_of(labels, layout),
+        [chain.parts for chain in labels.chains],
+        [span for extent in labels.non_referring if (span := layout.aligned(extent))],
+        [span for extent in misaligned if (span := layout.touched(extent))],
     )
+
+
+def bridging_gold(reference: Doc, layout: Layout) -> BridgingRequest:
+    """The linker learns on gold mentions and chains. A link's ends are mentions in any case."""
+    labels = store.get_labels(reference)
+    request = BridgingRequest(layout, _chain_of(labels, layout), scheme=_scheme(reference))
+    if labels.bridging is None:
+        return request
+    request.gold = []
+    for link in labels.bridging:
+        anaphor, anchor = layout.aligned(link.anaphor), layout.aligned(link.anchor)
+        if anaphor and anchor:
+            request.gold.append(replace(link, anaphor=anaphor, anchor=anchor))
+            for span in (anaphor, anchor):
+                request.chain_of.setdefault(span, len(labels.chains or []) + len(request.chain_of))
+    _warn(len(labels.bridging) - len(request.gold), "bridging link")
+    return request

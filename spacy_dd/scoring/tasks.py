@@ -125,6 +125,7 @@ def _counts(pair: Pair, task: str, singletons: bool, splits: bool) -> Iterable[d
     counts = {name: metric(*entities) for name, metric in METRICS.items()}
     if task == "deixis":
         return [counts, _deixis_counts(key.deixis or [], response.deixis or [])]
+    counts["mention"] = match(*({m for chain in side for m in chain.mentions} for side in chains))
     return [counts, {"non_referring": match(set(key.non_referring), set(response.non_referring))}]
 
 

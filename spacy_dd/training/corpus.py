@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 
 from ..annotations import groups
 from ..annotations.convert import record_to_doc, to_characters
-from ..annotations.records import Labels, Record
+from ..annotations.records import Extent, Labels, Record
 from ..errors import SpacyDDError
 from ..formats import read_records
 
@@ -25,17 +25,21 @@ def input_doc(record: Record, vocab: Vocab, setting: str = "predicted") -> Doc:
     if setting not in SETTINGS:
         raise SpacyDDError(f"The setting must be one of {', '.join(SETTINGS)}, not {setting!r}.")
     doc = record_to_doc(replace(record, labels=Labels(), syntax=None), vocab)
-    labels = record.labels
-    needs = {"gold-mentions": "identity", "gold-anaphors": "deixis"}.get(setting)
-    if needs and needs not in labels.layers:
-        raise SpacyDDError(
-            f"The setting {setting} needs {needs} labels, which {record.id!r} lacks."
-        )
-    if setting == "gold-mentions":
-        groups.write(doc, groups.MENTIONS, map(to_characters(doc), labels.mentions), groups.GIVEN)
-    if setting == "gold-anaphors":
-        anaphors = [link.anaphor for link in labels.deixis or []]
-        groups.write(doc, groups.ANAPHORS, map(to_characters(doc), anaphors), groups.GIVEN)
+    labels, move = record.labels, to_characters(doc)
+    given: dict[str, list[Extent]] = {}
+    if setting == "gold-anaphors" and labels.deixis is not None:
+        given[groups.ANAPHORS] = [link.anaphor for link in labels.deixis]
+    if setting == "gold-anaphors" and labels.bridging is not None:
+        given[groups.BRIDGING_ANAPHORS] = sorted({link.anaphor for link in labels.bridging})
+    # As in the shared task, bridging anaphors come with all the mentions.
+    if labels.chains is not None and (
+        setting == "gold-mentions" or groups.BRIDGING_ANAPHORS in given
+    ):
+        given[groups.MENTIONS] = labels.mentions
+    if setting != "predicted" and not given:
+        raise SpacyDDError(f"The document {record.id!r} has no labels for the setting {setting}.")
+    for key, extents in given.items():
+        groups.write(doc, key, map(move, extents), groups.GIVEN)
     return doc
 
 
@@ -45,7 +49,7 @@ def to_example(record: Record, vocab: Vocab, setting: str = "predicted") -> Exam
 
 @registry.readers.register("spacy_dd.Corpus.v1")
 def build_corpus(
-    path: str | list[str] | None, setting: str = "predicted"
+    path: str | list[str | None] | None, setting: str = "predicted"
 ) -> Callable[[Language], Iterator[Example]]:
     """path: labelled files or folders, in any format that `spacy-dd convert` reads.
     setting: which gold spans the pipeline is given.
@@ -53,9 +57,9 @@ def build_corpus(
 
     @cache
     def records() -> list[Record]:
-        if not path:
+        paths = [one for one in (path if isinstance(path, list) else [path]) if one]
+        if not paths:
             raise SpacyDDError("No corpus is set. Pass --paths.train and --paths.dev.")
-        paths = [path] if isinstance(path, str) else path
         return [record for one in paths for record in read_records(Path(one))]
 
     def corpus(nlp: Language) -> Iterator[Example]:

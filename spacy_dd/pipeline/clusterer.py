@@ -1,0 +1,155 @@
+"""`wcs_clusterer`: finds mentions and groups them into identity chains."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..annotations import groups, store
+from ..annotations.agreement import reconcile
+from ..annotations.records import Chain
+from ..dialogue.layout import Layout, layout_of
+from ..dialogue.structure import set_structure
+from ..errors import SpacyDDError
+from ..models.head import Head
+from ..models.identity import IdentityAnswer, IdentityRequest
+from ..models.mentions import KIND, NOBODY, Mention, identifier
+from ..models.workspace import Workspace
+from . import defaults
+from .head import HeadPipe, Scorer, check_probability, given_spans
+from .targets import identity_gold
+
+
+def _speaker(mentions: list[Mention], layout: Layout) -> str | None:
+    """Whom a chain stands for: who says its *I*, whose name is in it, or who is its *you*."""
+    names = {identifier(name): name for name in layout.speakers}
+    votes = [m.speaker for m in mentions if m.kind == KIND["i"]]
+    votes = votes or [m.named_speaker for m in mentions if m.named_speaker != NOBODY]
+    addressing = {m.speaker for m in mentions if m.kind == KIND["you"]}
+    if not votes and len(names) == 2 and len(addressing) == 1 and NOBODY not in addressing:
+        votes = list(names.keys() - addressing)
+    return names.get(Counter(votes).most_common(1)[0][0]) if votes else None
+
+
+def chains_of(answer: IdentityAnswer, layout: Layout) -> list[Chain]:
+    """The chains of a whole document, in characters."""
+    members = defaultdict(list)
+    for span, mention, number in answer.mentions:
+        members[number].append((layout.characters(span), mention))
+    return [
+        Chain(
+            [extent for extent, _ in found],
+            answer.parts.get(number, []),
+            speaker=_speaker([mention for _, mention in found], layout),
+        )
+        for number, found in sorted(members.items())
+    ]
+
+
+class Clusterer(HeadPipe):
+    factory = "wcs_clusterer"
+    weights_from = (factory,)
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Head,
+        name: str,
+        *,
+        weights: str | None,
+        mention_threshold: float,
+        split_threshold: float | None,
+        workspace: int,
+        history: int,
+        scorer: Scorer | None,
+    ) -> None:
+        super().__init__(vocab, model, name, weights, scorer)
+        check_probability("mention_threshold", mention_threshold)
+        check_probability("split_threshold", split_threshold)
+        if workspace < 1 or history < 0:
+            raise SpacyDDError("`workspace` must be at least 1, and `history` at least 0.")
+        self.mention_threshold, self.split_threshold = mention_threshold, split_threshold
+        self.workspace, self.history = workspace, history
+
+    def new_workspace(self) -> Workspace:
+        return Workspace(self.workspace, self.history)
+
+    def request(self, doc: Doc) -> IdentityRequest:
+        layout = layout_of(doc)
+        given = groups.producer(doc, groups.MENTIONS) == groups.GIVEN
+        return IdentityRequest(
+            layout,
+            self.new_workspace(),
+            mentions=given_spans(doc, groups.MENTIONS, layout) if given else None,
+            mention_threshold=self.mention_threshold,
+            split_threshold=self.split_threshold,
+        )
+
+    def training_request(self, example: Example) -> IdentityRequest:
+        layout = layout_of(example.predicted)
+        return IdentityRequest(
+            layout, self.new_workspace(), gold=identity_gold(example.reference, layout)
+        )
+
+    def advance(self, workspace: Workspace, doc: Doc, start: int = 0) -> list[tuple[Span, int]]:
+        """Cluster a conversation's next turns. Returns their mentions, each with its chain's number.
+
+        workspace: from `new_workspace()`. It is changed; copy it to keep the earlier state.
+        start: the character where the new turns begin. Text before it is only context.
+        """
+        self.ensure_weights()
+        request = self.request(doc)
+        layout = request.layout
+        seen = sum(utterance.characters[0] < start for utterance in layout.utterances)
+        request = replace(request, workspace=workspace, first_utterance=seen)
+        mentions = self.model.predict([(doc, request)])[0].mentions
+        return [
+            (groups.span_at(doc, layout.characters(span)), number) for span, _, number in mentions
+        ]
+
+    def set_annotations(
+        self, docs: Iterable[Doc], scores: list[tuple[IdentityRequest, IdentityAnswer]]
+    ) -> None:
+        for doc, (request, answer) in zip(docs, scores, strict=True):
+            set_structure(doc)
+            layout = request.layout
+            non_referring = dict.fromkeys(map(layout.characters, answer.non_referring), "unknown")
+            given = request.mentions is not None
+            store.set_identity(doc, chains_of(answer, layout), non_referring, self.factory, given)
+            reconcile(doc)
+
+
+@Language.factory(
+    Clusterer.factory,
+    assigns=["doc.spans", "doc._.identity_chains"],
+    default_config=defaults.CLUSTERER,
+    default_score_weights={"identity_conll": 1.0, "identity_mention_f": 0.0},
+)
+def make_clusterer(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    weights: str | None,
+    mention_threshold: float,
+    split_threshold: float | None,
+    workspace: int,
+    history: int,
+    scorer: Callable[..., dict[str, Any]] | None,
+) -> Clusterer:
+    return Clusterer(
+        nlp.vocab,
+        model,
+        name,
+        weights=weights,
+        mention_threshold=mention_threshold,
+        split_threshold=split_threshold,
+        workspace=workspace,
+        history=history,
+        scorer=scorer,
+    )

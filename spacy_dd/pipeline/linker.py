@@ -1,0 +1,144 @@
+"""`bridging_linker`: links a mention to an earlier one that it is related to, but not the same as."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import registry
+from spacy.vocab import Vocab
+from thinc.api import Config, Model
+
+from ..annotations import groups, store
+from ..annotations.records import Bridge, Chain
+from ..dialogue.layout import layout_of
+from ..dialogue.structure import set_structure
+from ..errors import SpacyDDError
+from ..models.bridging import BridgingRequest
+from ..models.encoder import encoder_shim
+from ..models.head import Head
+from . import defaults
+from .clusterer import Clusterer, chains_of
+from .head import HeadPipe, Scorer, check_probability, given_spans
+from .targets import bridging_gold
+
+_INNER = "clusterer/"
+
+
+class Linker(HeadPipe):
+    """Uses the Doc's identity chains. Where there are none, a clusterer of its own finds them."""
+
+    factory = "bridging_linker"
+    weights_from = (factory,)
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Head,
+        name: str,
+        *,
+        weights: str | None,
+        threshold: float,
+        clusterer_weights: str | None,
+        scorer: Scorer | None,
+    ) -> None:
+        super().__init__(vocab, model, name, weights, scorer)
+        check_probability("threshold", threshold)
+        self.threshold = threshold
+        self.clusterer = None
+        if clusterer_weights is not None:
+            settings: dict[str, Any] = {"weights": clusterer_weights}
+            if shim := encoder_shim(model.get_ref("tok2vec")):
+                settings["model"] = {"tok2vec": {"name": shim.name}}
+            resolved = registry.resolve({"clusterer": Config(defaults.CLUSTERER).merge(settings)})
+            self.clusterer = Clusterer(vocab, name=f"{name}'s clusterer", **resolved["clusterer"])
+
+    def files(self, dtype: torch.dtype = torch.float32) -> dict[str, bytes]:
+        inner = self.clusterer.files(dtype) if self.clusterer else {}
+        return super().files(dtype) | {_INNER + name: data for name, data in inner.items()}
+
+    def _restore(self, files: dict[str, bytes], source: Path | str) -> None:
+        inner = {
+            name.removeprefix(_INNER): data
+            for name, data in files.items()
+            if name.startswith(_INNER)
+        }
+        if self.clusterer and inner:
+            self.clusterer._restore(inner, source)
+        super()._restore(files, source)
+
+    def _chains(self, doc: Doc) -> list[Chain]:
+        chains = store.get_identity(doc)[0]
+        if chains is not None:
+            return chains
+        if self.clusterer is None:
+            raise SpacyDDError(
+                f"{self.name} needs identity chains: put a wcs_clusterer before it, or set its "
+                "`clusterer_weights` to 'base'."
+            )
+        request, answer = self.clusterer.predict([doc])[0]
+        return chains_of(answer, request.layout)
+
+    def request(self, doc: Doc) -> BridgingRequest:
+        layout = layout_of(doc)
+        chains = self._chains(doc)
+        chain_of = {
+            span: number
+            for number, chain in enumerate(chains)
+            for mention in chain.mentions
+            if (span := layout.touched(mention))
+        }
+        request = BridgingRequest(layout, chain_of, threshold=self.threshold)
+        if groups.producer(doc, groups.BRIDGING_ANAPHORS) == groups.GIVEN:
+            request.anaphors = given_spans(doc, groups.BRIDGING_ANAPHORS, layout)
+            for number, span in enumerate(request.anaphors, start=len(chains)):
+                chain_of.setdefault(span, number)
+        else:  # what points to an utterance is not also bridged to a noun phrase
+            request.deictic = {layout.touched(link.anaphor) for link in store.get_deixis(doc) or []}
+        return request
+
+    def training_request(self, example: Example) -> BridgingRequest:
+        return bridging_gold(example.reference, layout_of(example.predicted))
+
+    def set_annotations(
+        self, docs: Iterable[Doc], scores: list[tuple[BridgingRequest, list[Bridge]]]
+    ) -> None:
+        for doc, (request, links) in zip(docs, scores, strict=True):
+            set_structure(doc)
+            moved = [
+                replace(link.moved(request.layout.characters), score=round(link.score, 4))
+                for link in links
+            ]
+            store.set_bridging(
+                doc, moved, self.factory, anaphors_given=request.anaphors is not None
+            )
+
+
+@Language.factory(
+    Linker.factory,
+    assigns=["doc.spans", "doc._.bridging"],
+    default_config=defaults.LINKER,
+    default_score_weights={"bridging_entity_f": 1.0, "bridging_recognition_f": 0.0},
+)
+def make_linker(
+    nlp: Language,
+    name: str,
+    model: Model,  # type: ignore[type-arg]
+    weights: str | None,
+    threshold: float,
+    clusterer_weights: str | None,
+    scorer: Callable[..., dict[str, Any]] | None,
+) -> Linker:
+    return Linker(
+        nlp.vocab,
+        model,
+        name,
+        weights=weights,
+        threshold=threshold,
+        clusterer_weights=clusterer_weights,
+        scorer=scorer,
+    )
