@@ -7,14 +7,15 @@ vars:
   source: git # or a folder that is laid out like assets/corpora
   exclude: NONE # training documents whose id matches this regular expression are left out
   steps:
-    general: { deixis: 400, identity: 1200, bridging: 300 }
-    dialogue: { deixis: 240, identity: 600, bridging: 160 }
+    general: { deixis: 400, identity: 1200, bridging: 440 }
+    dialogue: { deixis: 240, identity: 800, bridging: 160 }
   gpu: -1
 
 directories: [assets, corpus, training, metrics]
 
 workflows:
   train: [pretrain-deixis, pretrain-identity, pretrain-bridging, train-deixis, train-identity, train-bridging]
+  tune: [folds, thresholds]
   all:
     - fetch
     - convert
@@ -127,20 +128,30 @@ commands:
       - training/${vars.protocol}/identity/model-last
     outputs: ["training/${vars.protocol}/bridging/model-last"]
 
-  - name: tune
-    help: Cross-validate the thresholds and the window on the paper protocol's training dialogues
+  - name: folds
+    help: Train without each third of the paper protocol's training dialogues
     script:
       - >-
-        python -m scripts.tune training/general/deixis/model-last corpus/paper/train
-        metrics/tune.md --steps ${vars.steps.dialogue.deixis}
-    deps: [configs/deixis-finetune.cfg, corpus/paper/train, training/general/deixis/model-last]
-    outputs: [metrics/tune.md]
+        python -m scripts.folds ${vars.steps.dialogue.deixis} ${vars.steps.dialogue.identity}
+        ${vars.steps.dialogue.bridging}
+    deps: [configs, corpus/paper/train, training/general]
+    outputs: [training/folds]
+
+  - name: thresholds
+    help: Score a range of settings on the dialogues that each fold left out
+    script:
+      - python -m scripts.tune
+    deps: [training/folds]
+    no_skip: true
 
   - name: package
     help: Copy the trained weights to spacy_dd/weights/base (release) or weights/paper (paper)
     script:
       - python -m scripts.package ${vars.protocol}
-    deps: ["training/${vars.protocol}/deixis/model-last"]
+    deps:
+      - training/${vars.protocol}/deixis/model-last
+      - training/${vars.protocol}/identity/model-last
+      - training/${vars.protocol}/bridging/model-last
     no_skip: true
 
   - name: evaluate
@@ -149,4 +160,11 @@ commands:
       - python -m scripts.evaluate ${vars.protocol}
     deps: ["corpus/${vars.protocol}/test"]
     outputs: ["metrics/${vars.protocol}.md"]
+    no_skip: true
+
+  - name: benchmark
+    help: Measure the packaged pipeline's time and memory on meetings
+    script:
+      - python -m benchmarks.scaling corpus/release/train/AMI.spacy metrics/benchmark.md
+    deps: [corpus/release/train/AMI.spacy]
     no_skip: true

@@ -1,7 +1,9 @@
 """Converts the corpora to .spacy files, laid out by protocol.
 
-corpus/general/     GUM train and Pear stories, which both protocols train on first
-corpus/dev.spacy    GUM's dev documents, to watch training with
+corpus/general/             GUM train and Pear stories, which both protocols train on first
+corpus/general-bridging/    the same with GUMBridge
+corpus/speech.spacy         transcribed speech from among those, replayed while finishing identity
+corpus/dev*.spacy           GUM's and GUMBridge's dev documents, to watch training with
 corpus/PROTOCOL/train/ and test/
 """
 
@@ -35,7 +37,7 @@ def _gum_splits(folder: Path) -> dict[str, list[Record]]:
 
 
 def _bridging_splits(folder: Path, gum: dict[str, list[Record]]) -> dict[str, list[Record]]:
-    """GUMBridge, which has no speakers, with GUM's turns and utterances wherever the words agree."""
+    """GUMBridge, which has no speakers, with GUM's turns wherever the words agree."""
     twins = {record.id: record for records in gum.values() for record in records}
     return {
         split: [
@@ -70,6 +72,7 @@ def main(corpora: Path, output: Path, exclude: str = "") -> None:
     write(pear, "general-bridging/Pear")
     write(gumbridge["dev"], "dev-bridging")
     write(gumbridge["test"], "release/test/GUMBridge")
+    write([*pear[::2], *(r for r in gum["train"] if "_conversation_" in r.id)], "speech")
     write(gum["dev"], "dev")
     write(gum["test"], "release/test/GUM")
     for part, patterns in _PROTOCOLS.items():

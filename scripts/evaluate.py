@@ -1,136 +1,156 @@
 """Scores a protocol's packaged weights on its test sets, in every setting."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import typer
-from spacy.language import Language
-from spacy.tokens import Doc
 from tqdm import tqdm
 
 import spacy_dd
-from spacy_dd.annotations import groups, store
-from spacy_dd.annotations.convert import record_to_doc
-from spacy_dd.annotations.records import Record
+from spacy_dd.annotations.records import LAYERS, Record
 from spacy_dd.formats import read_records
-from spacy_dd.pipeline.head import HeadPipe
+from spacy_dd.pipeline.head import warn_if_trained_on
 from spacy_dd.scoring import bootstrap
+from spacy_dd.scoring.counts import Counts
 from spacy_dd.scoring.tasks import Pair, score
 from spacy_dd.training.cache import use_cache
-from spacy_dd.training.corpus import input_doc
+from spacy_dd.training.corpus import SETTINGS, input_doc
 
-from .baseline import resolve_by_rule
 from .paths import CACHE, Protocol
+from .pronoun_edits import judge
+from .runs import Runs
 from .tables import report, table
-from .typing_style import as_typed
-
-Run = Callable[[Record], Pair]
-Results = dict[str, list[Pair]]
-"""The pairs of each test set."""
 
 
-@dataclass
-class Runs:
-    """Ways to give a document to the pipeline."""
+@dataclass(frozen=True)
+class Row:
+    """Without a metric, the task's headline score with its interval."""
 
-    nlp: Language
-
-    def _pair(self, gold: Record, predicted: Doc) -> Pair:
-        return store.get_labels(record_to_doc(gold, self.nlp.vocab)), store.get_labels(predicted)
-
-    def setting(self, name: str) -> Run:
-        return lambda record: self._pair(record, self.nlp(input_doc(record, self.nlp.vocab, name)))
-
-    def rule(self, record: Record) -> Pair:
-        return self._pair(record, resolve_by_rule(input_doc(record, self.nlp.vocab)))
-
-    def typed(self, apostrophe: str) -> Run:
-        """spaCy's tokens of the text as typed, with the gold turns and utterances."""
-
-        def run(record: Record) -> Pair:
-            record = as_typed(record, apostrophe).as_transcript(" ")
-            gold = record_to_doc(record, self.nlp.vocab)
-            doc = self.nlp.make_doc(gold.text)
-            store.set_turns(doc, store.get_turns(gold) or [], groups.GIVEN)
-            groups.write(
-                doc, groups.UTTERANCES, groups.extents(gold, groups.UTTERANCES), groups.GIVEN
-            )
-            return self._pair(record, self.nlp(doc))
-
-        return run
-
-    def raw(self, record: Record) -> Pair:
-        """One string, with a `speaker: text` line for each turn."""
-        record = as_typed(record, "'").as_transcript(" ")
-        return self._pair(record, self.nlp(record_to_doc(record, self.nlp.vocab).text))
+    label: str
+    way: str
+    metric: str | None = None
+    side: str = "f"
+    singletons_and_splits: bool = True
 
 
-def headline_cells(results: Results, task: str, **options: bool) -> list[str]:
-    """Each set's headline score with its interval, then their mean."""
+ROWS = {
+    "deixis": [
+        Row("CoNLL, predicted", "predicted"),
+        Row("CoNLL, rule baseline", "rule"),
+        Row("CoNLL, gold mentions", "gold-mentions"),
+        Row("CoNLL, gold anaphors", "gold-anaphors"),
+        Row("CoNLL, typed with `'`", "straight"),
+        Row("CoNLL, typed with `’`", "curly"),
+        Row("anaphor precision", "predicted", "anaphor", "p"),
+        Row("anaphor recall", "predicted", "anaphor", "r"),
+        Row("antecedent F1", "predicted", "antecedent"),
+        Row("antecedent-overlap F1, gold utterances", "predicted", "overlap"),
+        Row("antecedent-overlap F1, raw text", "raw", "overlap"),
+        Row("antecedent-overlap F1, live", "live", "overlap"),
+        Row("clause F1, gold anaphors", "gold-anaphors", "clause"),
+    ],
+    "identity": [
+        Row("CoNLL, predicted", "predicted"),
+        Row("CoNLL, no singletons or split antecedents", "predicted", singletons_and_splits=False),
+        Row("CoNLL, gold mentions", "gold-mentions"),
+        Row("CoNLL, raw text", "raw"),
+        Row("CoNLL, live", "live"),
+        Row("mention F1", "predicted", "mention"),
+        Row("non-referring F1", "predicted", "non_referring"),
+    ],
+    "bridging": [
+        Row("Entity-F1, gold anaphors", "gold-anaphors"),
+        Row("Entity-F1, predicted", "predicted"),
+        Row("Entity-F1, raw text", "raw"),
+        Row("Entity-F1, live", "live"),
+        Row("precision, predicted", "predicted", "entity", "p"),
+        Row("recall, predicted", "predicted", "entity", "r"),
+    ],
+}
+_LAYERS_OF = {"GUM": ("deixis", "identity"), "GUMBridge": ("bridging",)}
+"""The two hold the same documents. Each is scored on what it is the authority for."""
+
+
+def cells(row: Row, sets: list[list[Pair]], task: str) -> list[str]:
+    """Each set's figure, then their mean."""
+    if row.metric:
+        scores = [score(pairs, task).get(row.metric) for pairs in sets]
+        values = [100 * one[row.side] for one in scores if one]
+        figures = [f"{100 * one[row.side]:.1f}" if one else "" for one in scores]
+        return [*figures, f"{np.mean(values):.1f}" if values else ""]
+    whole = row.singletons_and_splits
     drawn = [
-        bootstrap.resample([pairs], task, seed=seed, **options)  # type: ignore[arg-type]
-        for seed, pairs in enumerate(results.values())
+        bootstrap.resample([pairs], task, seed=seed, singletons=whole, split_antecedents=whole)
+        for seed, pairs in enumerate(sets)
     ]
     drawn.append((np.mean([s for s, _ in drawn], axis=0), np.mean([r for _, r in drawn], axis=0)))
     return [
-        "{:.1f} ({:.0f} to {:.0f})".format(100 * scores[0], *bootstrap.middle(100 * resampled))
+        "{:.1f} ({:.0f}–{:.0f})".format(100 * scores[0], *bootstrap.middle(100 * resampled))
         for scores, resampled in drawn
     ]
 
 
-def metric_cells(results: Results, task: str, metric: str, side: str = "f") -> list[str]:
-    scores = [score(pairs, task).get(metric) for pairs in results.values()]
-    values = [100 * one[side] for one in scores if one]
-    cells = [f"{100 * one[side]:.1f}" if one else "" for one in scores]
-    return [*cells, f"{np.mean(values):.1f}" if values else ""]
+def edit_table(sets: dict[str, list[Record]], runs: Runs) -> str:
+    totals: list[dict[str, Counts]] = []
+    for records in sets.values():
+        judged = [judge(gold, runs.nlp(gold.text)) for gold in map(runs.typed_gold, records)]
+        totals.append({kind: sum((one[kind] for one in judged), Counts()) for kind in judged[0]})
+    rows = []
+    for label, kinds in (
+        ("he, she, it, they", ["pronoun"]),
+        ("I, you", ["speaker"]),
+        ("all", ["pronoun", "speaker"]),
+    ):
+        counts = [sum((total[kind] for kind in kinds), Counts()) for total in totals]
+        counts += [sum(counts, Counts())] * (len(sets) > 1)
+        rows.append(
+            [
+                label,
+                *(
+                    f"{100 * c.p:.1f} of {c.in_response:.0f} ({100 * c.r:.0f}% edited)"
+                    if c.in_response
+                    else "none"
+                    for c in counts
+                ),
+            ]
+        )
+    return table(["pronoun edits that are right, %", *sets, "together"][: len(rows[0])], rows)
 
 
-def main(protocol: Protocol) -> None:
+def main(protocol: Protocol, live: bool = True) -> None:
+    """live: whether to resolve turn by turn as well, which takes the longest."""
     nlp = use_cache(spacy_dd.load(protocol.packaged), CACHE)
-    sets = {
-        p.stem: read_records(p) for p in sorted(Path("corpus", protocol, "test").glob("*.spacy"))
-    }
-    for _, component in nlp.pipeline:
-        if isinstance(component, HeadPipe):
-            component.warn_if_trained_on(
-                input_doc(r, nlp.vocab) for rs in sets.values() for r in rs
-            )
+    paths = sorted(Path("corpus", protocol, "test").glob("*.spacy"))
+    sets = {path.stem: read_records(path) for path in paths}
+    warn_if_trained_on(nlp, [input_doc(r, nlp.vocab) for records in sets.values() for r in records])
     runs = Runs(nlp)
-    ways = {
-        "predicted": runs.setting("predicted"),
-        "gold mentions": runs.setting("gold-mentions"),
-        "gold anaphors": runs.setting("gold-anaphors"),
-        "rule baseline": runs.rule,
-        "typed with `'`": runs.typed("'"),
-        "typed with `’`": runs.typed("’"),
-        "raw text": runs.raw,
+    ways = {name: runs.setting(name) for name in SETTINGS}
+    ways |= {
+        "rule": runs.rule,
+        "straight": runs.typed("'"),
+        "curly": runs.typed("’"),
+        "raw": runs.raw,
+        "live": runs.live,
     }
-    results = {
-        way: {
-            name: list(map(run, tqdm(records, f"{way}, {name}", leave=False)))
-            for name, records in sets.items()
-        }
-        for way, run in ways.items()
-    }
-    conll = [[way, *headline_cells(results[way], "deixis")] for way in ways if way != "raw text"]
-    details = [
-        [label, *metric_cells(results[way], "deixis", metric, side)]
-        for label, way, metric, side in [
-            ("anaphor precision", "predicted", "anaphor", "p"),
-            ("anaphor recall", "predicted", "anaphor", "r"),
-            ("antecedent F1", "predicted", "antecedent", "f"),
-            ("antecedent-overlap F1, gold utterances", "predicted", "overlap", "f"),
-            ("antecedent-overlap F1, raw text", "raw text", "overlap", "f"),
-            ("clause F1, gold anaphors", "gold anaphors", "clause", "f"),
+
+    @cache
+    def pairs(way: str, name: str) -> list[Pair]:
+        return list(map(ways[way], tqdm(sets[name], f"{way}, {name}", leave=False)))
+
+    tables = []
+    for task, rows in ROWS.items():
+        names = [name for name in sets if task in _LAYERS_OF.get(name, LAYERS)]
+        lines = [
+            [row.label, *cells(row, [pairs(row.way, n) for n in names], task)]
+            for row in rows
+            if live or row.way != "live"
         ]
-    ]
-    report(
-        Path("metrics", f"{protocol}.md"),
-        table(["deixis CoNLL", *sets, "mean"], conll),
-        table(["deixis", *sets, "mean"], details),
-    )
+        lines = [line[:-1] if len(names) == 1 else line for line in lines if line[-1]]
+        tables.append(table([task, *names, "mean"][: len(lines[0])], lines))
+    tables.append(edit_table({name: sets[name] for name in sets if name != "GUMBridge"}, runs))
+    report(Path("metrics", f"{protocol}.md"), *tables)
 
 
 if __name__ == "__main__":

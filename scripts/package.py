@@ -7,6 +7,7 @@ import torch
 import typer
 from thinc.api import Config
 
+from spacy_dd.annotations.records import LAYERS
 from spacy_dd.formats.files import write_whole
 from spacy_dd.pipeline.anaphor_tagger import AnaphorTagger
 
@@ -38,7 +39,7 @@ def package(trained: list[Path], output: Path) -> None:
 
 
 def main(protocol: Protocol) -> None:
-    package([Path("training", protocol, "deixis", "model-last")], protocol.packaged)
+    package([Path("training", protocol, task, "model-last") for task in LAYERS], protocol.packaged)
 
 
 if __name__ == "__main__":

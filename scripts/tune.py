@@ -1,70 +1,65 @@
-"""Cross-validates the resolver's thresholds and window on training dialogues."""
+"""Cross-validates the components' thresholds on the paper protocol's training dialogues."""
 
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
-import spacy
 import typer
-from spacy.cli.train import train
-from spacy.language import Language
+from tqdm import tqdm
 
-from spacy_dd.annotations.records import Record
-from spacy_dd.formats import read_records, write_records
+import spacy_dd
+from spacy_dd.formats import read_records
+from spacy_dd.scoring.counts import Counts
 from spacy_dd.scoring.tasks import Pair, score
 from spacy_dd.training.cache import use_cache
 
-from .evaluate import Runs
+from .folds import FOLDS
 from .paths import CACHE
+from .pronoun_edits import judge
+from .runs import Runs
 from .tables import report, table
 
-FOLDS = 3
-GRID: dict[str, list[float | None]] = {
-    "threshold": [0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6],
-    "window": [1, 2, 3, 5, None],
-    "split_threshold": [0.3, 0.4, 0.5, None],
+GRID: dict[tuple[str, str, str], list[float | None]] = {
+    ("deixis", "dd_resolver", "threshold"): [0.2, 0.3, 0.4, 0.5, 0.6],
+    ("deixis", "dd_resolver", "window"): [1, 3, 5, None],
+    ("deixis", "dd_resolver", "split_threshold"): [0.3, 0.5, None],
+    ("identity", "wcs_clusterer", "mention_threshold"): [0.3, 0.4, 0.5, 0.6],
+    ("identity", "wcs_clusterer", "split_threshold"): [0.1, 0.3, 0.5, None],
+    ("identity", "wcs_clusterer", "speaker_rules"): [False, True],
+    ("bridging", "bridging_linker", "speakers_as_anchors"): [False, True],
+    ("bridging", "bridging_linker", "threshold"): [0.2, 0.3, 0.35, 0.4, 0.45, 0.5],
 }
+EDIT_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9)
+_LINKS = {"deixis": "overlap", "identity": "muc", "bridging": "entity"}
 
 
-def folds(
-    config: str, start: Path, corpus: Path, steps: int
-) -> Iterator[tuple[Language, list[Record]]]:
-    """A pipeline trained without each fold, and that fold. Steps shrink with the data."""
-    records = read_records(corpus)
-    for fold in range(FOLDS):
-        with tempfile.TemporaryDirectory() as scratch:
-            kept = [record for i, record in enumerate(records) if i % FOLDS != fold]
-            write_records(kept, Path(scratch, "train.spacy"))
-            write_records(records[fold::FOLDS], Path(scratch, "dev.spacy"))
-            overrides = {
-                "paths.weights": str(start),
-                "paths.train": f"{scratch}/train.spacy",
-                "paths.dev": f"{scratch}/dev.spacy",
-                "paths.cache": str(CACHE),
-                "training.max_steps": steps * (FOLDS - 1) // FOLDS,
-            }
-            train(config, scratch, overrides=overrides)
-            yield use_cache(spacy.load(Path(scratch, "model-last")), CACHE), records[fold::FOLDS]
-
-
-def main(start: Path, corpus: Path, output: Path, steps: int = 240) -> None:
+def main() -> None:
     """Each setting is varied while the others keep their defaults."""
-    pairs: dict[tuple[str, float | None], list[Pair]] = defaultdict(list)
-    for nlp, held_out in folds("configs/deixis-finetune.cfg", start, corpus, steps):
-        resolver, run = nlp.get_pipe("dd_resolver"), Runs(nlp).setting("predicted")
-        for setting, values in GRID.items():
-            default = getattr(resolver, setting)
+    pairs: dict[tuple[str, str, str, float | None], list[Pair]] = defaultdict(list)
+    edits: dict[float, Counts] = defaultdict(Counts)
+    for fold in tqdm(FOLDS, unit="fold"):
+        runs = Runs(use_cache(spacy_dd.load(fold), CACHE))
+        records = read_records(fold / "held-out.spacy")
+        for (task, name, setting), values in GRID.items():
+            component = runs.nlp.get_pipe(name)
+            default = getattr(component, setting)
             for value in values:
-                setattr(resolver, setting, value)
-                pairs[setting, value] += map(run, held_out)
-            setattr(resolver, setting, default)
+                setattr(component, setting, value)
+                pairs[task, name, setting, value] += map(runs.setting("predicted"), records)
+            setattr(component, setting, default)
+        for gold in map(runs.typed_gold, records):
+            doc = runs.nlp(gold.text)
+            for threshold in EDIT_THRESHOLDS:
+                edits[threshold] += judge(gold, doc, threshold)["pronoun"]
     rows = []
-    for (setting, value), found in pairs.items():
-        scores = score(found, "deixis")
-        figures = (scores["conll"], scores["overlap"]["p"], scores["overlap"]["r"])
-        rows.append([setting, str(value), *(f"{100 * figure:.1f}" for figure in figures)])
-    report(output, table(["setting", "value", "CoNLL", "link precision", "link recall"], rows))
+    for (task, name, setting, value), found in pairs.items():
+        scores = score(found, task)
+        links = scores[_LINKS[task]]
+        figures = (scores.get("conll", links["f"]), links["p"], links["r"])
+        rows.append([f"{name}.{setting}", str(value), *(f"{100 * f:.1f}" for f in figures)])
+    header = ["setting", "value", "score", "link precision", "link recall"]
+    edit_rows = [[str(t), f"{100 * c.p:.1f}", f"{100 * c.r:.1f}"] for t, c in edits.items()]
+    edit_header = ["rewrite threshold", "he, she, it, they: right", "edited"]
+    report(Path("metrics/tune.md"), table(header, rows), table(edit_header, edit_rows))
 
 
 if __name__ == "__main__":

@@ -33,3 +33,8 @@ class AlignmentWarning(UserWarning):
 
 class LossyFormatWarning(UserWarning):
     """The output format cannot hold some of the annotation."""
+
+
+def check_probability(name: str, value: float | None) -> None:
+    if value is not None and not 0 <= value <= 1:
+        raise SpacyDDError(f"`{name}` must be from 0 to 1, not {value}.")

@@ -1,5 +1,7 @@
 """Keeps the identity layer in step with the deixis layer, whichever was written first."""
 
+from itertools import repeat
+
 from spacy.tokens import Doc
 
 from . import groups, store
@@ -9,14 +11,15 @@ from .records import Chain, Deixis, Extent
 def _cut(chain: Chain, links: dict[Extent, Deixis]) -> list[Chain]:
     """The chain, cut before each anaphor that points to something other than what precedes it."""
     pieces = [Chain([], chain.parts, chain.non_referring_parts, chain.speaker)]
-    for mention in chain.mentions:
+    for mention, score in zip(chain.mentions, chain.scores or repeat(1.0), strict=False):
         if mention in links and pieces[-1].mentions:
             opening = links.get(pieces[-1].mentions[0])
             if not opening or opening.antecedents != links[mention].antecedents:
                 pieces.append(Chain([]))
+        pieces[-1].scores.append(score if pieces[-1].mentions or mention not in links else 1.0)
         pieces[-1].mentions.append(mention)
     if pieces[0].mentions[0] in links:
-        pieces[0] = Chain(pieces[0].mentions)
+        pieces[0] = Chain(pieces[0].mentions, scores=pieces[0].scores)
     return pieces
 
 
@@ -34,7 +37,7 @@ def reconcile(doc: Doc) -> None:
     chained = {mention for chain in chains for mention in chain.mentions}
     alone = [a for a in links if a not in chained and (a in non_referring or not mentions_given)]
     result = [*(pieces[0] for pieces in cut), *(piece for pieces in cut for piece in pieces[1:])]
-    result += [Chain([anaphor]) for anaphor in alone]
+    result += [Chain([anaphor], scores=[1.0]) for anaphor in alone]
     order = sorted(range(len(result)), key=lambda index: result[index].mentions[0][0])
     place = {old: new for new, old in enumerate(order)}
     for chain in result:

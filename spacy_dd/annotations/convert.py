@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
+from typing import Any
 
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -36,7 +37,7 @@ def to_tokens(doc: Doc) -> Move:
 
 def record_to_doc(record: Record, vocab: Vocab) -> Doc:
     syntax = record.syntax or []
-    columns = {
+    columns: dict[str, list[Any]] = {
         "lemmas": [word.lemma for word in syntax],
         "pos": [word.pos for word in syntax],
         "tags": [word.tag for word in syntax],
@@ -46,8 +47,8 @@ def record_to_doc(record: Record, vocab: Vocab) -> Doc:
     }
     if not all(columns["deps"]):
         del columns["heads"], columns["deps"]
-    given = {name: values for name, values in columns.items() if values}
-    doc = Doc(vocab, words=record.words, spaces=record.spaces, **given)  # type: ignore[arg-type]
+    given: dict[str, Any] = {name: values for name, values in columns.items() if values}
+    doc = Doc(vocab, words=record.words, spaces=record.spaces, **given)
     move = to_characters(doc)
     store.set_source(doc, record.id, record.scheme)
     store.set_turns(doc, [replace(t, extent=move(t.extent)) for t in record.turns], groups.GIVEN)

@@ -28,10 +28,14 @@ class Chain:
     """Parts that belong to no chain, such as a coordination."""
     speaker: str | None = None
     """The speaker whom the entity is, if it is one."""
+    scores: list[float] = field(default_factory=list)
+    """For each mention, the probability that it belongs with those before. Empty in gold labels."""
 
     def moved(self, move: Move) -> "Chain":
         mentions, others = map(move, self.mentions), map(move, self.non_referring_parts)
-        return Chain(list(mentions), list(self.parts), list(others), self.speaker)
+        return Chain(
+            list(mentions), list(self.parts), list(others), self.speaker, list(self.scores)
+        )
 
 
 @dataclass
@@ -195,7 +199,7 @@ class Record:
     def as_transcript(self, separator: str = "\n") -> "Record":
         """This record with `speaker:` before each turn, so that its text alone shows who speaks.
 
-        The separator goes between the utterances of a turn. A record that has labels stays as it is.
+        The separator goes between the utterances of a turn. A record with speaker labels is kept.
         """
         if self.spoken() is not self:
             return self

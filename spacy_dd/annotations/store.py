@@ -21,6 +21,7 @@ def _pack_chains(chains: list[Chain]) -> list[dict[str, Any]]:
             "parts": list(chain.parts),
             "non_referring_parts": [list(part) for part in chain.non_referring_parts],
             "speaker": chain.speaker,
+            "scores": list(chain.scores),
         }
         for chain in chains
     ]
@@ -33,6 +34,7 @@ def _unpack_chains(data: list[dict[str, Any]]) -> list[Chain]:
             list(chain["parts"]),
             [_extent(part) for part in chain["non_referring_parts"]],
             chain["speaker"],
+            list(chain.get("scores", [])),
         )
         for chain in data
     ]
@@ -128,7 +130,7 @@ def identity_producer(doc: Doc) -> str:
 
 
 def get_identity(doc: Doc) -> tuple[list[Chain] | None, dict[Extent, str]]:
-    """The chains and the non-referring mentions. Mentions alone, as users give them, are neither."""
+    """The chains and the non-referring mentions. A user's bare mentions are neither."""
     if groups.MENTIONS not in doc.spans or "chains" not in doc.spans[groups.MENTIONS].attrs:
         if any(key.startswith(groups.CLUSTER_PREFIX) for key in doc.spans):
             groups.read(doc, groups.MENTIONS)

@@ -35,6 +35,8 @@ class IdentityChain:
     parts: list["IdentityChain"] = field(default_factory=list, repr=False, compare=False)
     deixis: DeixisLink | None = None
     """The link of the anaphor that opens the chain, if the entity is something that was said."""
+    scores: list[float] = field(default_factory=list)
+    """For each mention, the probability that it belongs with those before. Empty in gold labels."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def identity_chains(doc: Doc) -> list[IdentityChain]:
             max(spans, key=_informativeness),
             chain.speaker,
             deixis=links.get((spans[0].start, spans[0].end)),
+            scores=chain.scores,
         )
         for chain, spans in zip(stored, mentions, strict=True)
     ]

@@ -1,7 +1,9 @@
 """The links of a Doc as text for a terminal."""
 
 import re
+from collections.abc import Iterator
 
+import typer
 from spacy.tokens import Doc, Span
 
 from ..annotations import groups, store
@@ -14,7 +16,7 @@ def _plain(text: str) -> str:
     return _CONTROL.sub("\ufffd", " ".join(text.split()))
 
 
-def listing(doc: Doc) -> str:
+def _deixis(doc: Doc) -> Iterator[str]:
     turns = store.get_turns(doc) or []
     utterances, text = groups.extents(doc, groups.UTTERANCES), doc.text
 
@@ -23,13 +25,33 @@ def listing(doc: Doc) -> str:
         speaker = next(speakers, None)
         return f"{speaker}: " if speaker else ""
 
-    links = doc._.deixis
-    lines = [_plain(f"{store.get_source(doc)[0]}: {len(links)} link{'s' * (len(links) != 1)}")]
-    for link in links:
+    for link in doc._.deixis:
         start, end = groups.extent_of(link.anaphor)
         left, right = next((u for u in utterances if u[0] <= start < u[1]), (start, end))
         marked = f"{text[left:start]}[{text[start:end]}]{text[end:right]}"
-        lines += ["", _plain(said_by(link.anaphor) + marked)]
-        lines += [f"  points to  {_plain(said_by(span) + span.text)}" for span in link.antecedents]
-        lines += [f"  clause     {_plain(link.clause.text)}", f"  score      {link.score:.2f}"]
+        yield _plain(said_by(link.anaphor) + marked)
+        for antecedent in link.antecedents:
+            yield f"  points to  {_plain(said_by(antecedent) + antecedent.text)}"
+        yield f"  clause     {_plain(link.clause.text)} ({link.score:.2f})"
+
+
+def _chains(doc: Doc) -> Iterator[str]:
+    for chain in doc._.identity_chains:
+        if len(chain.mentions) > 1 or chain.parts:
+            words = ", ".join(mention.text for mention in chain.mentions)
+            who = chain.speaker or " + ".join(p.speaker or p.main.text for p in chain.parts)
+            yield _plain(f"{words} (= {who})" if who else words)
+
+
+def _bridging(doc: Doc) -> Iterator[str]:
+    for link in doc._.bridging:
+        yield _plain(f"{link.anaphor} -> {link.anchor} ({link.relation}, {link.score:.2f})")
+
+
+def listing(doc: Doc, colour: bool = False) -> str:
+    sections = {"deixis": _deixis, "identity": _chains, "bridging": _bridging}
+    lines = [_plain(store.get_source(doc)[0])]
+    for layer in store.get_labels(doc).layers:
+        lines += ["", typer.style(layer.capitalize(), bold=True) if colour else layer.capitalize()]
+        lines += [f"  {line}" for line in sections[layer](doc)] or ["  none"]
     return "\n".join([*lines, ""])

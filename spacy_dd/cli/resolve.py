@@ -1,35 +1,40 @@
 """`spacy-dd resolve`"""
 
+import json
+import os
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
 from .. import formats
-from ..annotations import store
 from ..annotations.convert import doc_to_record
 from ..annotations.records import Record
-from ..dialogue.structure import set_structure
-from ..errors import FormatError
-from ..formats.files import decode, read_text, write_whole
+from ..errors import FormatError, SpacyDDError
+from ..formats.files import write_whole
+from ..formats.transcripts.common import Options
 from ..loading import load
-from ..pipeline.head import HeadPipe
-from ..training.corpus import input_doc
+from ..pipeline.head import warn_if_trained_on
+from ..rendering import render
+from ..rewriting.edits import KINDS, THRESHOLD, check_options, rewrite
+from ..rewriting.passages import chunks
+from .inputs import read_input, to_doc
 from .listing import listing
-
-_NOT_PLAIN_TEXT = (".csv", ".tsv", ".vtt", ".srt", ".docx", ".pdf", ".html")
 
 
 class Output(StrEnum):
     text = "text"
     json = "json"
     jsonl = "jsonl"
+    html = "html"
+    rewrite = "rewrite"
+    chunks = "chunks"
     conllua = "conllua"
     conllu = "conllu"
 
@@ -40,85 +45,86 @@ class Setting(StrEnum):
     gold_anaphors = "gold-anaphors"
 
 
-@dataclass
-class _Text:
-    id: str
-    text: str
+def _written(
+    docs: Iterable[Doc], kind: Output, max_words: int, colour: bool, **editing: Any
+) -> bytes:
+    if kind is Output.text:
+        return "\n".join(listing(doc, colour) for doc in docs).encode()
+    if kind is Output.html:
+        return render(docs).encode()
+    if kind is Output.rewrite:
+        return "\n".join(f"{rewrite(doc, **editing).text}\n" for doc in docs).encode()
+    if kind is Output.chunks:
+        passages = (asdict(chunk) for doc in docs for chunk in chunks(doc, max_words, **editing))
+        return "".join(f"{json.dumps(one, ensure_ascii=False)}\n" for one in passages).encode()
+    dump = formats.all_formats()[kind].dump
+    assert dump is not None
+    return dump([doc_to_record(doc) for doc in docs])
 
 
-def _read(path: Path, setting: Setting) -> list[_Text | Record]:
-    if path.is_dir():
-        files = formats.files_under(path)
-        if not files:
-            raise FormatError(path, None, "the folder holds no files")
-        return [item for file in files for item in _read(file, setting)]
-    if path.suffix.lower() in _NOT_PLAIN_TEXT and not formats.detect(path):
-        raise FormatError(path, None, f"cannot read {path.suffix} files; give `Name: text` lines")
-    # A pipe can be read only once, so its content cannot be looked at first.
-    if path.is_file() and (labelled := formats.detect(path)):
-        return list(labelled.read(path))
-    if setting is not Setting.predicted:
-        raise FormatError(path, None, f"--setting {setting} needs a labelled file, not plain text")
-    if str(path) == "-":
-        return [_Text("stdin", decode(sys.stdin.buffer.read(), "standard input"))]
-    return [_Text(str(path), read_text(path))]
+def _renames(pairs: list[str]) -> dict[str, str]:
+    if bad := [pair for pair in pairs if not all(pair.partition("="))]:
+        raise SpacyDDError(f"--speaker takes OLD=NEW, such as 0=Ana, not {bad[0]!r}.")
+    return dict(pair.partition("=")[::2] for pair in pairs)
 
 
-def _to_doc(nlp: Language, item: _Text | Record, setting: Setting) -> Doc:
-    if isinstance(item, Record):
-        return input_doc(item, nlp.vocab, setting)
-    nlp.max_length = max(nlp.max_length, len(item.text))
-    doc = nlp.make_doc(item.text)
-    store.set_source(doc, item.id)
-    return set_structure(doc)
+def _option(text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, **settings)
 
 
 def resolve(
     inputs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="INPUT...", help="Text files, corpus files, folders, or - for standard input."
+            metavar="INPUT...", help="Transcripts, corpus files, folders, or - for standard input."
         ),
     ],
-    output_format: Annotated[Output, typer.Option("--format", help="What to write.")] = Output.text,
-    model: Annotated[
-        str, typer.Option(help="A packaged model, or a trained pipeline's folder.")
-    ] = "base",
-    output: Annotated[
-        Path | None, typer.Option(help="A file to write, in place of standard output.")
+    output_format: Annotated[Output, _option("What to write.", "--format")] = Output.text,
+    model: Annotated[str, _option("A packaged model, or a trained pipeline's folder.")] = "base",
+    output: Annotated[Path | None, _option("A file to write, in place of standard output.")] = None,
+    conversation_field: Annotated[
+        str | None, _option("The column or key that groups turns.")
     ] = None,
+    speaker_field: Annotated[
+        str | None, _option("The column or key of the speaker, or none.")
+    ] = None,
+    text_field: Annotated[str | None, _option("The column or key of the text.")] = None,
+    speaker: Annotated[
+        list[str] | None, _option("Rename a speaker. Can be repeated.", metavar="OLD=NEW")
+    ] = None,
+    encoding: Annotated[str | None, _option("If not UTF-8, UTF-16 or Windows-1252.")] = None,
+    threshold: Annotated[
+        float, _option("The least score of an edit in rewritten text.")
+    ] = THRESHOLD,
+    kinds: Annotated[str, _option("The kinds of edit to make.")] = ",".join(KINDS),
+    max_words: Annotated[int, _option("The most words in a chunk.", min=1)] = 200,
     setting: Annotated[
-        Setting, typer.Option(help="Which gold spans of a corpus file to use.")
+        Setting, _option("Which gold spans of a corpus file to use.")
     ] = Setting.predicted,
-    encoder: Annotated[
-        Path | None, typer.Option(help="A folder that holds the base encoder.")
-    ] = None,
+    encoder: Annotated[Path | None, _option("A folder that holds the base encoder.")] = None,
 ) -> None:
-    """Find what that, this and it point to."""
-    items = [item for path in inputs for item in _read(path, setting)]
+    """Find discourse deixis, identity chains and bridging."""
+    edits = check_options(threshold, filter(None, kinds.replace(" ", "").split(",")))
+    options = Options(
+        conversation_field, speaker_field, text_field, _renames(speaker or []), encoding
+    )
+    items = [item for path in inputs for item in read_input(path, options, setting)]
     if output and output.is_dir():
         raise FormatError(output, None, "is a folder; --output names a file")
-    if output and any(
-        output.exists() and path.exists() and output.samefile(path) for path in inputs
+    if (
+        output
+        and output.exists()
+        and any(path.exists() and output.samefile(path) for path in inputs)
     ):
         raise FormatError(output, None, "is also an input, and would be overwritten")
     nlp = load(model, encoder=encoder and encoder.absolute())
-    docs = [_to_doc(nlp, item, setting) for item in items]
-    labelled = [
-        d
-        for d, item in zip(docs, items, strict=True)
-        if isinstance(item, Record) and item.labels.layers
-    ]
-    for _, component in nlp.pipeline:
-        if isinstance(component, HeadPipe):
-            component.warn_if_trained_on(labelled)
-    resolved = tqdm(nlp.pipe(docs), total=len(docs), unit="document", leave=False, disable=None)
-    if output_format is Output.text:
-        data = "\n".join(map(listing, resolved)).encode()
-    else:
-        dump = formats.all_formats()[output_format].dump
-        assert dump is not None
-        data = dump([doc_to_record(doc) for doc in resolved])
+    nlp.max_length = sys.maxsize
+    if labelled := [item for item in items if isinstance(item, Record) and item.labels.layers]:
+        warn_if_trained_on(nlp, [to_doc(nlp, item, setting) for item in labelled])
+    docs = nlp.pipe(to_doc(nlp, item, setting) for item in items)
+    progress = tqdm(docs, total=len(items), unit="conversation", leave=False, disable=None)
+    colour = not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    data = _written(progress, output_format, max_words, colour, threshold=threshold, kinds=edits)
     if output:
         write_whole(output, data)
     else:

@@ -1,5 +1,7 @@
 """English word lists, and one spelling for the many ways in which contractions are written."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -54,6 +56,11 @@ AFTER_HEAD = _words(
     """of in on at for from to with by about like that who which whom whose where when i you we
     they he she , ( ; :"""
 )
+MARKS = re.compile(
+    r"\{[a-z_]{3,20}\}|[\[(<](?:laugh(?:s|ter|ing)?|cough(?:s|ing)?|sighs?|music|applause|noise|"
+    r"inaudible|unintelligible|crosstalk|silence|pause|blank_audio)(?: [\d:]+)?[\])>]",
+    re.IGNORECASE,
+)
 
 _CLITICS = {
     "s": "'s", "nt": "n't", "ll": "'ll", "ve": "'ve", "re": "'re", "d": "'d", "m": "'m",
@@ -89,9 +96,9 @@ def _contract(previous: str, word: str, following: str) -> str:
     lower = word.lower()
     if word in _CLITICS and previous[-1:].isalpha() and previous in _HOSTS.get(word, {previous}):
         return _CLITICS[word]
-    if lower == "its" and following != "own":
-        if not previous or previous in _BEFORE_ITS or following in _AFTER_ITS:
-            return f"{word[:2]}'s"
+    opens_clause = not previous or previous in _BEFORE_ITS or following in _AFTER_ITS
+    if lower == "its" and following != "own" and opens_clause:
+        return f"{word[:2]}'s"
     if lower in _FUSED:
         return word[0] + _FUSED[lower][1:]
     return _FUSED_IF_CAPITAL.get(word, word)

@@ -1,5 +1,6 @@
 """What the package needs to know about a language."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -31,6 +32,8 @@ class WordLists:
     """What a mention is if it is this word alone."""
     after_head: frozenset[str]
     """Words that follow a noun phrase's head."""
+    marks: re.Pattern[str]
+    """A transcriber's notes, such as `[laughter]`, which nobody said."""
     respell: Callable[[list[str]], list[tuple[str, bool]]]
     """An utterance's words in one spelling, each with whether a space precedes it."""
 
@@ -48,13 +51,14 @@ def english_word_lists() -> WordLists:
         english.OPENING_KINDS,
         english.PRONOUN_KINDS,
         english.AFTER_HEAD,
+        english.MARKS,
         english.respell,
     )
 
 
 @cache
 def word_lists(code: str) -> WordLists:
-    """The lists for a spaCy language code. A Doc on a bare Vocab has none, and counts as English."""
+    """The lists for a spaCy language code. A Doc on a bare Vocab counts as English."""
     known: dict[str, WordLists] = {}
     for make in registry.languages.get_all().values():
         known[make().code] = make()

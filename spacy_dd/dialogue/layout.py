@@ -1,4 +1,4 @@
-"""A conversation as the models see it: the spoken words, without labels and white space."""
+"""A conversation as the models see it: the spoken words, without labels, marks and white space."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
@@ -57,7 +57,8 @@ def layout_of(doc: Doc) -> Layout:
     layout = Layout(word_lists(doc.lang_))
     turns, utterances = structure(doc)
     turn_starts = [turn.extent[0] for turn in turns]
-    tokens = [(token.i, token.idx, token.text) for token in doc if not token.is_space]
+    marked = {i for mark in layout.language.marks.finditer(doc.text) for i in range(*mark.span())}
+    tokens = [(t.i, t.idx, t.text) for t in doc if not t.is_space and t.idx not in marked]
     token_starts = [start for _, start, _ in tokens]
     token_ends = [start + len(text) for _, start, text in tokens]
     speakers: dict[str, int] = {}

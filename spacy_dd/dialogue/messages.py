@@ -1,7 +1,8 @@
 """Makes a Doc from turns that the caller already has apart."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from spacy.language import Language
@@ -13,9 +14,32 @@ from ..errors import SpacyDDError
 from .speakers import trimmed
 from .structure import set_structure
 
-Message = Sequence[Any] | Mapping[str, Any]
+SKIPPED_ROLES = ("system", "developer", "tool", "function")
 
-_SKIPPED_ROLES = ("system", "developer", "tool", "function")
+
+@dataclass
+class SpokenTurn:
+    """A turn before it is in a Doc. It unpacks as `speaker, text`."""
+
+    speaker: str | None
+    text: str
+    start_time: float | None = None
+    end_time: float | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.speaker, self.text))
+
+
+Message = SpokenTurn | Sequence[Any] | Mapping[str, Any]
+
+
+def message_text(content: Any) -> str | None:
+    """A chat message's text, which can come as a list of parts. None if it is neither."""
+    if isinstance(content, list):
+        parts = [part.get("text") if isinstance(part, Mapping) else part for part in content]
+        return "\n".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else None
 
 
 def _take(fields: dict[str, Any], *keys: str) -> Any:
@@ -23,22 +47,19 @@ def _take(fields: dict[str, Any], *keys: str) -> Any:
     return next((fields.pop(key) for key in keys if fields.get(key) is not None), None)
 
 
-def _parse(message: Message, number: int) -> tuple[TurnRecord, str] | None:
-    if isinstance(message, Mapping):
-        fields = dict(message)
+def _parse(message: Message, number: int) -> SpokenTurn | None:
+    if isinstance(message, SpokenTurn | Mapping):
+        fields = dict(vars(message) if isinstance(message, SpokenTurn) else message)
     elif isinstance(message, Sequence) and not isinstance(message, str) and len(message) == 2:
         fields = {"speaker": message[0], "text": message[1]}
     else:
         raise SpacyDDError(f"Turn {number} must be a (speaker, text) pair or a message dict.")
-    if fields.get("role") in _SKIPPED_ROLES:
+    content = _take(fields, "text", "content")
+    only_calls_a_tool = content is None and ("content" in fields or "tool_calls" in fields)
+    if fields.get("role") in SKIPPED_ROLES or only_calls_a_tool:
         return None
-    text = _take(fields, "text", "content")
-    if text is None and "content" in fields:  # a message that only calls a tool
-        return None
-    if isinstance(text, list):
-        parts = [part.get("text") if isinstance(part, Mapping) else part for part in text]
-        text = "\n".join(part for part in parts if isinstance(part, str))
-    if not isinstance(text, str):
+    text = message_text(content)
+    if text is None:
         raise SpacyDDError(f"Turn {number} needs a string as its `text` or `content`.")
     speaker = _take(fields, "speaker", "name", "role")
     times = [_take(fields, "start_time", "start"), _take(fields, "end_time", "end")]
@@ -52,26 +73,37 @@ def _parse(message: Message, number: int) -> tuple[TurnRecord, str] | None:
     except (TypeError, ValueError) as error:
         raise SpacyDDError(f"Turn {number} has a field that cannot be stored: {error}.") from None
     name = None if speaker is None else " ".join(str(speaker).split()) or None
-    return TurnRecord(name, (0, 0), times[0], times[1], meta), text
+    # Half of an emoji, which JSON can hold, cannot be a Doc's text.
+    return SpokenTurn(name, text.encode(errors="replace").decode(), times[0], times[1], meta)
 
 
-def make_doc(nlp: Language, turns: Iterable[Message]) -> Doc:
+def parse_turns(messages: Iterable[Message]) -> list[SpokenTurn]:
+    """Checked turns, without system and tool messages."""
+    if isinstance(messages, str | Mapping):
+        raise SpacyDDError("Give a list of turns. A string goes straight to `nlp`.")
+    parsed = (_parse(message, number) for number, message in enumerate(messages, start=1))
+    return [turn for turn in parsed if turn]
+
+
+def line_of(turn: SpokenTurn) -> str:
+    return f"{turn.speaker}: {turn.text}" if turn.speaker else turn.text
+
+
+def make_doc(nlp: Language, turns: Iterable[Message], id: str | None = None) -> Doc:
     """A Doc to pass to `nlp` or `nlp.pipe`, from `(speaker, text)` pairs or chat messages.
 
     Its text has one `speaker: text` line for each turn. Nothing inside a turn is taken for a label.
+    id: names the conversation in results and chunks.
     """
-    if isinstance(turns, str | Mapping):
-        raise SpacyDDError("make_doc takes a list of turns. Pass a string straight to `nlp`.")
     records, lines, offset = [], [], 0
-    for number, message in enumerate(turns, start=1):
-        if parsed := _parse(message, number):
-            turn, text = parsed
-            label = f"{turn.speaker}: " if turn.speaker else ""
-            start, end = trimmed(label + text, len(label), len(label + text))
-            turn.extent = (offset + start, offset + end)
-            records.append(turn)
-            lines.append(label + text)
-            offset += len(lines[-1]) + 1
+    for turn in parse_turns(turns):
+        lines.append(line := line_of(turn))
+        start, end = trimmed(line, len(line) - len(turn.text), len(line))
+        extent = (offset + start, offset + end)
+        records.append(TurnRecord(turn.speaker, extent, turn.start_time, turn.end_time, turn.meta))
+        offset += len(line) + 1
     doc = nlp.make_doc("\n".join(lines))
     store.set_turns(doc, records, groups.GIVEN)
+    if id is not None:
+        store.set_source(doc, id)
     return set_structure(doc)

@@ -6,9 +6,8 @@ from collections import Counter
 from ..annotations.records import Extent, TurnRecord
 from .language import WordLists
 
-_LABEL = re.compile(
-    r"(?:\A|(?<=[\n\r]))[^\S\n\r]*(?P<name>[^\W_][\w .,'’()/&@#-]{0,59}?)[ ]?:(?=\s|\Z)"
-)
+NAME = r"[^\W_][\w\u0300-\u036f\u0900-\u0dff\xa0 .,'’()/&@#-]{0,59}?"
+_LABEL = re.compile(rf"(?:\A|(?<=[\n\r]))[^\S\n\r]*(?P<name>{NAME})[ ]?:(?=\s|\Z)")
 _PARTICLES = frozenset("al bin da de del der di du el la le of the van von".split())
 _MOST_WORDS = 5
 
@@ -21,7 +20,7 @@ def trimmed(text: str, start: int, end: int) -> Extent:
     return start + len(content) - len(content.lstrip()), start + len(content.rstrip())
 
 
-def _is_speaker(name: str, labels: Counter[str], language: WordLists) -> bool:
+def is_speaker(name: str, labels: Counter[str], language: WordLists) -> bool:
     """A name looks like one. Other labels, such as `old man`, must be part of a dialogue."""
     words = re.sub(r"\(.*\)", "", name).split()
     heading = [word.lower().strip(".") for word in words if not word.isdecimal()]
@@ -39,7 +38,7 @@ def find_turns(text: str, language: WordLists) -> list[TurnRecord]:
     """A turn runs to the next label. Text before the first label is a turn with no speaker."""
     found = list(_LABEL.finditer(text))
     counts = Counter(match["name"].strip() for match in found)
-    labels = [match for match in found if _is_speaker(match["name"].strip(), counts, language)]
+    labels = [match for match in found if is_speaker(match["name"].strip(), counts, language)]
     starts = [*(label.start() for label in labels), len(text)]
     turns = [TurnRecord(None, trimmed(text, 0, starts[0]))] if text[: starts[0]].strip() else []
     for label, end in zip(labels, starts[1:], strict=True):

@@ -10,7 +10,7 @@ from .. import registry
 from ..annotations.records import Record
 from ..errors import FormatError
 from . import conll2012, conllu, conllua, docbin, jsonlines, mmax, results, webanno
-from .files import decode, read_bytes, write_whole
+from .files import decode, files_under, read_bytes, write_whole
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ def jsonlines_format() -> Format:
 
 @registry.formats.register("spacy_dd.Results.v1")
 def results_format() -> Format:
-    return Format("json", (".json",), results.read, results.dump)
+    signature = r'(?s:\A\s*[\[{].*?(?<!\\)"(?:deixis|chains|bridging)"\s*:\s*\[)'
+    return Format("json", (".json",), results.read, results.dump, signature)
 
 
 @registry.formats.register("spacy_dd.ResultLines.v1")
@@ -82,26 +83,25 @@ def by_suffix(path: Path) -> Format | None:
     return next((f for f in all_formats().values() if name.endswith(f.suffixes)), None)
 
 
-def detect(path: Path) -> Format | None:
-    """The format that the content shows or, failing that, the file's name."""
-    data = read_bytes(path)
+def detect(path: Path, trust_json_suffix: bool = True) -> Format | None:
+    """The format that the content shows or, failing that, the file's name.
+
+    Transcripts are JSON too, so a caller that also reads those goes by the content alone.
+    """
     try:
-        start = decode(data, path)[:100_000]
+        start = decode(read_bytes(path), path)[:1_000_000]
     except FormatError:
-        return by_suffix(path)
+        if not path.is_file():
+            raise
+        start = ""
     for entry in all_formats().values():
         if entry.signature and re.search(entry.signature, start, re.MULTILINE):
             return entry
-    return by_suffix(path)
-
-
-def files_under(folder: Path) -> list[Path]:
-    """The files in a folder and its subfolders, in order, without hidden ones."""
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
-    ]
+    return (
+        by_suffix(path)
+        if trust_json_suffix or path.suffix.lower() not in (".json", ".jsonl")
+        else None
+    )
 
 
 def read_records(path: Path | str) -> list[Record]:

@@ -127,10 +127,11 @@ def _labels(identity: _Column, bridging: _Column, deixis: _Column) -> Labels:
     bridges = []
     for name, markable in bridging.finish().items():
         ends = (name, markable.fields["MentionAnchor"])
-        # The published files link to a few markables that they lack. The official scorer skips those.
-        if all(end in markables for end in ends):
-            anaphor, anchor = (markables[end].extent for end in ends)
-            bridges.append(Bridge(anaphor, anchor, markable.fields.get("Rel", "")))
+        if not all(end in markables for end in ends):
+            cause = "bridging column: names a markable that the identity column lacks"
+            raise FormatError(bridging.path, markable.line, cause)
+        anaphor, anchor = (markables[end].extent for end in ends)
+        bridges.append(Bridge(anaphor, anchor, markable.fields.get("Rel", "")))
     links, grouping = _deixis(deixis.finish())
     return Labels(links, _chains(list(markables.values())), bridges, non_referring, grouping)
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-import spacy
+from spacy.lang.en import English
 from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
+from spacy.vocab import Vocab, create_vocab
 
 from ..annotations.convert import doc_to_record, record_to_doc
 from ..annotations.records import Record
@@ -23,15 +23,15 @@ def read_docs(path: Path, vocab: Vocab) -> list[Doc]:
 
 
 def read(path: Path) -> list[Record]:
-    records = [doc_to_record(doc) for doc in read_docs(path, spacy.blank("en").vocab)]
+    records = [doc_to_record(doc) for doc in read_docs(path, create_vocab("en", English.Defaults))]
     for number, record in enumerate(records, start=1):
         record.id = record.id or f"{path.stem}-{number}"
     return records
 
 
 def dump(records: list[Record]) -> bytes:
-    """Speakers are written into the text too, since `spacy evaluate` gives a pipeline nothing else."""
-    vocab = spacy.blank("en").vocab
+    """Speakers go into the text too, since `spacy evaluate` gives a pipeline nothing else."""
+    vocab = create_vocab("en", English.Defaults)
     return DocBin(
         docs=[record_to_doc(record.as_transcript(), vocab) for record in records]
     ).to_bytes()

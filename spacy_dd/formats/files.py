@@ -54,3 +54,12 @@ def write_whole(path: Path, data: bytes) -> None:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise FormatError(path, None, f"cannot be written: {error.strerror}") from None
+
+
+def files_under(folder: Path) -> list[Path]:
+    """The files in a folder and its subfolders, in order, without hidden ones."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
+    ]

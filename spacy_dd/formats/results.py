@@ -76,6 +76,7 @@ def to_json(doc: Doc) -> dict[str, Any]:
                 "mentions": [quote(mention) for mention in chain.mentions],
                 "main": quote(view.main),
                 "speaker": view.speaker,
+                "scores": chain.scores,
                 "parts": chain.parts,
                 "non_referring_parts": [quote(part) for part in chain.non_referring_parts],
             }

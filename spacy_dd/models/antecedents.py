@@ -1,4 +1,4 @@
-"""Ranks the candidate utterances of each anaphor, and finds those that share the best one's role."""
+"""Ranks the candidate utterances of each anaphor, and finds further antecedents."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ class AntecedentScorer(nn.Module):
         nn.init.zeros_(self.bilinear.weight)
 
     def forward(self, vectors: Tensor, choices: Choices) -> tuple[Tensor, Tensor]:
-        """Scores (anaphors, candidates + 1), the dummy last; states (anaphors, candidates, hidden)."""
+        """Scores (anaphors, candidates + 1), the dummy last, and the hidden states."""
         words = nn.functional.gelu(self.project(vectors))
         spans = self.dropout(self.span(words, choices.spans))
         anaphor, candidate = (
@@ -92,7 +92,7 @@ class AntecedentScorer(nn.Module):
         return torch.cat([scores.masked_fill(~choices.real, IMPOSSIBLE), dummy], dim=-1), states
 
     def further(self, states: Tensor, choices: Choices, best: Tensor) -> Tensor:
-        """The logit that a candidate is an antecedent too, given the best: (anaphors, candidates)."""
+        """The logit that a candidate joins the best antecedent: (anaphors, candidates)."""
         rows = torch.arange(len(best), device=best.device)
         offset = torch.arange(states.shape[1], device=best.device) - best[:, None]
         same_turn = choices.turns == choices.turns[rows, best][:, None]

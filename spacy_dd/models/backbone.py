@@ -40,7 +40,7 @@ class Reading:
 
 
 def survive_fork() -> None:
-    """A forked child hangs in the thread pool that its parent started, unless it uses one thread."""
+    """A forked child hangs in its parent's thread pool, unless it uses one thread."""
     if os.getpid() != _FIRST_PROCESS and torch.get_num_threads() > 1:
         torch.set_num_threads(1)
 

@@ -23,7 +23,7 @@ from .layers import (
     marginal_loss,
     small_embedding,
 )
-from .mentions import Ints, Mention, Origin, describe, in_order, pair_features, preceding
+from .mentions import KINDS, Ints, Mention, Origin, describe, in_order, pair_features, preceding
 from .pairs import MentionEncoder, MentionVectors, PairScorer
 
 _BLOCK_MENTIONS = 500
@@ -40,6 +40,8 @@ class BridgingRequest:
     threshold: float = 0.0
     deictic: set[Extent | None] = field(default_factory=set)
     """Mentions that cannot be bridging anaphors."""
+    speakers_as_anchors: bool = True
+    """Whether to keep a link to an entity that is mentioned as *I*, *we* or *you*."""
     scheme: int = 0
     gold: list[Bridge] | None = None
     """None in training where the document has no bridging labels."""
@@ -149,9 +151,9 @@ class _Scorer(nn.Module):
         return table, logits
 
     def forward(self, table: MentionVectors, options: _Options) -> tuple[Tensor, Tensor]:
-        """Anchor scores (anaphors, candidates) and relation scores (anaphors, candidates, relations).
+        """Anchor scores (anaphors, candidates) and relation scores (..., relations).
 
-        Between rounds an anaphor's vector is mixed with its expected anchor's, as in Lee et al. (2018).
+        Between rounds an anaphor's vector is mixed with its expected anchor's (Lee et al. 2018).
         """
         own = table[options.rows]
         offsets = BUCKETS * torch.arange(_CHAIN_FEATURES, device=own.learned.device)
@@ -262,9 +264,15 @@ class LinkerNetwork(nn.Module):
             .argmax(dim=1)
             .tolist()
         )
+        speakers = {
+            request.chain_of[span]
+            for span, m in zip(block.spans, block.mentions, strict=True)
+            if KINDS[m.kind] in ("i", "we", "you")
+        }
         for at, (row, column) in enumerate(zip(rows, best, strict=True)):
             score = certainty[row] * min(float(by_entity[at, column]), 1.0)
-            if score > threshold:
+            is_speaker = int(options.chains[at, column]) in speakers
+            if score > threshold and (request.speakers_as_anchors or not is_speaker):
                 anchor = block.spans[int(options.candidates[at, column])]
                 yield Bridge(block.spans[row], anchor, RELATIONS[int(relations[at, column])], score)
 

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .mentions import KIND, KINDS, NOBODY, Ints
+from .mentions import KIND, KINDS, NOBODY, Ints, Mention
 from .workspace import Entry, Workspace
 
 _SIZE_CLASSES = np.array([0, 0, 1, 2, 2, 3, 3, 3, 4])
 _SIZES = 5
+_THIRD_PERSON = {KIND[kind] for kind in ("he", "she", "it", "they", "name")}
+_NEEDS_ANTECEDENT = {KIND["he"], KIND["she"]}
+_UNLIKELY = 0.02
+"""Scales the chance that *he* or *she* starts a cluster, which short texts make too large."""
 CLUSTER_STATES = (len(KINDS), 4 * _SIZES)
 """A mention's kind, by whom a cluster stands for (nobody, the mention's speaker, the speaker
 before, another) and how large it is."""
@@ -24,6 +28,38 @@ class Clustering:
     """(mentions, candidates): the state of each candidate's cluster when the mention arrived."""
     started: list[int]
     """The mentions that started a cluster."""
+    certainty: list[float]
+    """For each mention, the share of the cluster that it joined; 1 if it started one."""
+
+
+def _stands_for(mention: Mention) -> int:
+    """The speaker that a mention must be, whatever the scores say."""
+    if mention.kind == KIND["i"] and not mention.is_quoted:
+        return mention.speaker
+    return mention.named_speaker if mention.kind == KIND["name"] else NOBODY
+
+
+def _is_third_person(mention: Mention) -> bool:
+    is_other = mention.kind in _THIRD_PERSON and mention.named_speaker == NOBODY
+    return is_other and not mention.is_quoted
+
+
+def _ruled_out(mention: Mention, options: Ints, who: Ints, spoken_of_by: Ints) -> NDArray[np.bool_]:
+    """The candidates that the speakers forbid.
+
+    options: each candidate's cluster. who: whom that stands for. spoken_of_by: who said the
+    candidate, if it is in the third person, in which people do not speak of themselves.
+    """
+    person = _stands_for(mention)
+    if person != NOBODY and (who == person).any():
+        return np.asarray(who != person)
+    taken = (who != NOBODY) & (person != NOBODY)
+    if mention.kind == KIND["i"] and not mention.is_quoted:
+        return np.asarray(taken | np.isin(options, options[spoken_of_by == mention.speaker]))
+    is_another = _is_third_person(mention) or (
+        mention.kind == KIND["you"] and not mention.is_quoted
+    )
+    return np.asarray(taken | ((who == mention.speaker) & (who != NOBODY) & is_another))
 
 
 def cluster(
@@ -34,10 +70,12 @@ def cluster(
     scores: NDArray[Any],
     state_scores: NDArray[Any],
     forced: dict[int, int],
+    speaker_rules: bool,
 ) -> Clustering:
     """A cluster's share is the sum of its candidates' shares. Starting a cluster scores 0.
 
     forced: for some mentions, the row to join, or -1 to start a cluster.
+    speaker_rules: whether each speaker's *I* and name are one cluster, which their *you* is not in.
     """
     clusters = list(dict.fromkeys(entry.cluster for entry in table if entry.cluster))
     index = {known: i for i, known in enumerate(clusters)}
@@ -45,30 +83,45 @@ def cluster(
     speakers, sizes = np.zeros((2, len(clusters) + len(rows)), dtype=np.int64)
     for i, known in enumerate(clusters):
         speakers[i], sizes[i] = known.speaker, _SIZE_CLASSES[min(known.size, 8)]
-    result = Clustering(cluster_of, np.zeros_like(candidates), [])
+    spoken_of_by = np.array(
+        [e.mention.speaker if _is_third_person(e.mention) else -1 for e in table]
+    )
+    result = Clustering(cluster_of, np.zeros_like(candidates), [], [])
     for step, row in enumerate(rows):
         mention, options = table[row].mention, cluster_of[candidates[step]]
-        who = speakers[options]
+        who = speakers[options] * (candidates[step] >= 0)
         role = (who != NOBODY) * (
             3 - 2 * (who == mention.speaker) - (who == mention.previous_speaker)
         )
         states = result.states[step] = role * _SIZES + sizes[options]
+        certainty = 1.0
         if step in forced:
             chosen = cluster_of[forced[step]] if forced[step] >= 0 else -1
         else:
-            shares = np.bincount(
-                options, np.exp(np.minimum(scores[step] + state_scores[mention.kind, states], 60))
-            )
+            weights = np.exp(np.clip(scores[step] + state_scores[mention.kind, states], -60, 60))
+            alone = 1.0
+            if speaker_rules:
+                real = candidates[step] >= 0
+                said_by = np.where(real, spoken_of_by[candidates[step]], -1)
+                weights[_ruled_out(mention, options, who, said_by)] = 0
+                person = _stands_for(mention)
+                alone = float(person == NOBODY or person not in who)
+                alone *= _UNLIKELY if mention.kind in _NEEDS_ANTECEDENT else 1
+            shares = np.bincount(options, weights)
             chosen = int(shares.argmax())
-            chosen = chosen if shares[chosen] > 1 else -1
+            if shares[chosen] > alone:
+                certainty = float(shares[chosen] / (shares.sum() + alone))
+            else:
+                chosen = -1
+        result.certainty.append(certainty)
         if chosen < 0:
             chosen = len(clusters)
             clusters.append(workspace.new_cluster())
             result.started.append(step)
         joined = table[row].cluster = clusters[chosen]
         joined.size += 1
-        if mention.kind == KIND["i"] and joined.speaker == NOBODY:
-            joined.speaker = mention.speaker
+        if joined.speaker == NOBODY and (speaker_rules or mention.kind == KIND["i"]):
+            joined.speaker = _stands_for(mention) if speaker_rules else mention.speaker
         cluster_of[row] = chosen
         speakers[chosen], sizes[chosen] = joined.speaker, _SIZE_CLASSES[min(joined.size, 8)]
     return result

@@ -25,7 +25,7 @@ _MIX_GAIN = 10.0
 
 
 class LayerMix(nn.Module):
-    """A learned average of layers, each standardised: a few of RoBERTa's dimensions dwarf the rest."""
+    """A learned average of layers, standardised because a few dimensions dwarf the rest."""
 
     mean: Tensor
     deviation: Tensor
@@ -39,7 +39,9 @@ class LayerMix(nn.Module):
     def forward(self, layers: Tensor) -> Tensor:
         """(layers, words, width) -> (words, width)"""
         standard = layers.float().sub_(self.mean).div_(self.deviation)
-        return torch.tensordot((_MIX_GAIN * self.weights).softmax(dim=0), standard, dims=1)
+        shares = (_MIX_GAIN * self.weights).softmax(dim=0)
+        mixed: Tensor = torch.tensordot(shares, standard, dims=1)
+        return mixed
 
 
 class EncoderShim(ModuleShim):
@@ -90,12 +92,12 @@ class EncoderShim(ModuleShim):
 
     def encode(self, layout: Layout, length: int) -> Tensor:
         """(tokens, width). Speaker labels and white space get zeros."""
-        vectors = self.module.mean.new_zeros(length, self.facts["width"])
+        vectors: Tensor = self.module.mean.new_zeros(length, self.facts["width"])
         if not layout.tokens:
-            return vectors  # type: ignore[no-any-return]
+            return vectors
         mixed = [self.module(part) for part in self.backbone.read(layout, self.reading, self.cache)]
         vectors[layout.tokens] = torch.cat(mixed)
-        return vectors  # type: ignore[no-any-return]
+        return vectors
 
     def predict_doc(self, doc: Doc) -> Floats2d:
         layout = layout_of(doc)

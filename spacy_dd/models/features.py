@@ -73,7 +73,7 @@ def build_closest_utterances(
 
 
 class Pairs:
-    """One anaphor with its candidates. A feature gives a count, or a yes or no, for each candidate."""
+    """One anaphor with its candidates. A feature gives a count or a truth value for each."""
 
     def __init__(self, tagged: Tagged, anaphor: Extent, candidates: list[int]) -> None:
         self.tagged, self.anaphor, self.indices = tagged, anaphor, candidates

@@ -50,7 +50,7 @@ def _forward(
         network.eval()
 
     def backprop(weights: list[float]) -> list[Doc]:
-        total = sum(weight * loss for weight, loss in zip(weights, losses, strict=True))
+        total = torch.stack([w * loss for w, loss in zip(weights, losses, strict=True)]).sum()
         if total.requires_grad:
             total.backward()
         gradients = [torch.zeros_like(x) if x.grad is None else x.grad for x in inputs]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -54,16 +55,25 @@ class IdentityRequest:
     first_utterance: int = 0
     """Earlier ones are context that the workspace has seen already."""
     mentions: list[Extent] | None = None
+    opening: set[Extent | None] = field(default_factory=set)
+    """Mentions that must start a cluster."""
     mention_threshold: float = 0.5
+    speaker_rules: bool = False
     split_threshold: float | None = None
     gold: IdentityGold | None = None
     """None in training where the document has no identity labels."""
 
 
+class Clustered(NamedTuple):
+    span: Extent
+    mention: Mention
+    cluster: int
+    certainty: float
+
+
 @dataclass
 class IdentityAnswer:
-    mentions: list[tuple[Extent, Mention, int]] = field(default_factory=list)
-    """Each with the number of its cluster."""
+    mentions: list[Clustered] = field(default_factory=list)
     non_referring: list[Extent] = field(default_factory=list)
     parts: dict[int, list[int]] = field(default_factory=dict)
 
@@ -133,7 +143,10 @@ class ClustererNetwork(nn.Module):
     def _score(self, workspace: Workspace, mentions: list[Mention], own: MentionVectors) -> _Scored:
         table, rows, candidates = workspace.admit(mentions)
         device, known = own.learned.device, own
-        if earlier := [entry.vectors for entry in table if entry.vectors]:
+        if others := [*table[: rows[0]], *table[rows[-1] + 1 :]]:
+            # A workspace that was saved under other weights has no vectors, only its features.
+            blank = tuple(np.zeros(x.shape[1:], np.float32) for x in (own.learned, own.plain))
+            earlier = [entry.vectors or blank for entry in others]
             learned, plain = (
                 torch.from_numpy(np.stack(x)).to(device) for x in zip(*earlier, strict=True)
             )
@@ -148,12 +161,14 @@ class ClustererNetwork(nn.Module):
         scores = scores.masked_fill((indices < 0)[..., None], IMPOSSIBLE)
         return _Scored(table, rows, candidates, own, *scores.unbind(dim=-1))
 
-    def _cluster(self, workspace: Workspace, scored: _Scored, forced: dict[int, int]) -> Clustering:
+    def _cluster(
+        self, workspace: Workspace, scored: _Scored, forced: dict[int, int], rules: bool = False
+    ) -> Clustering:
         scores, states = (
             x.detach().cpu().numpy() for x in (scored.same, _STATE_GAIN * self.states)
         )
         return cluster(
-            workspace, scored.table, scored.rows, scored.candidates, scores, states, forced
+            workspace, scored.table, scored.rows, scored.candidates, scores, states, forced, rules
         )
 
     def _detect(
@@ -181,8 +196,8 @@ class ClustererNetwork(nn.Module):
 
     def _parts(
         self, scored: _Scored, clustering: Clustering, threshold: float
-    ) -> Iterator[tuple[int, list[int]]]:
-        """The clusters that stand for several earlier ones."""
+    ) -> Iterator[tuple[int, list[int], float]]:
+        """The mentions that stand for several earlier clusters, with those and a probability."""
         is_split = self.is_split(scored.vectors.learned)[:, 0].sigmoid().tolist()
         numbers = np.array([entry.cluster.number for entry in scored.table if entry.cluster])
         for step in (step for step in clustering.started if is_split[step] > threshold):
@@ -194,7 +209,11 @@ class ClustererNetwork(nn.Module):
                 shares = np.bincount(members, scored.part[step].softmax(0).cpu().numpy()[real])
                 ranked = np.argsort(-shares, kind="stable")
                 chosen = ranked[: max(2, int((shares >= _FURTHER_PART * shares.max()).sum()))]
-                yield int(numbers[scored.rows[step]]), sorted(clusters[chosen].tolist())
+                yield (
+                    step,
+                    sorted(clusters[chosen].tolist()),
+                    is_split[step] * min(float(shares[chosen].sum()), 1.0),
+                )
 
     def predict(self, vectors: Tensor, request: IdentityRequest) -> IdentityAnswer:
         layout, workspace, answer = request.layout, request.workspace, IdentityAnswer()
@@ -210,15 +229,25 @@ class ClustererNetwork(nn.Module):
             mentions = describe(layout, spans, workspace.speakers, origin)
             own = self.mentions(vectors[start:end], words, mentions, origin.word + start, 0)
             scored = self._score(workspace, mentions, own)
-            clustering = self._cluster(workspace, scored, {})
+            forced = {step: -1 for step, span in enumerate(spans) if span in request.opening}
+            clustering = self._cluster(workspace, scored, forced, request.speaker_rules)
+            parts = {}
+            if request.split_threshold is not None:
+                for step, found, probability in self._parts(
+                    scored, clustering, request.split_threshold
+                ):
+                    parts[step], clustering.certainty[step] = found, probability
             kept = zip(own.learned.cpu().numpy(), own.plain.cpu().numpy(), strict=True)
-            for span, row, (learned, plain) in zip(spans, scored.rows, kept, strict=True):
-                entry = scored.table[row]
+            for step, (learned, plain) in enumerate(kept):
+                entry = scored.table[scored.rows[step]]
                 assert entry.cluster is not None
                 entry.vectors = learned.copy(), plain.copy()
-                answer.mentions.append((span, entry.mention, entry.cluster.number))
-            if request.split_threshold is not None:
-                answer.parts.update(self._parts(scored, clustering, request.split_threshold))
+                if step in parts:
+                    answer.parts[entry.cluster.number] = parts[step]
+                certainty = round(clustering.certainty[step], 4)
+                answer.mentions.append(
+                    Clustered(spans[step], entry.mention, entry.cluster.number, certainty)
+                )
         return answer
 
     def _referring_loss(self, words: Tensor, lengths: list[int], gold: IdentityGold) -> Tensor:
@@ -236,7 +265,7 @@ class ClustererNetwork(nn.Module):
     def _linking_losses(
         self, workspace: Workspace, scored: _Scored, chains: Ints
     ) -> Iterator[Tensor]:
-        def tensor(array: np.ndarray) -> Tensor:  # type: ignore[type-arg]
+        def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(scored.same.device)
 
         real = scored.candidates >= 0
@@ -314,7 +343,7 @@ def build_workspace_clusterer(
     longest: the most words that a detected mention can have.
     teacher_forcing: the share of training steps at which a mention joins its gold cluster.
     pair_loss_weight: the weight of span ranking's loss, which the paper's workspace does not have.
-    coherence_loss_weight: the weight of the coherence loss, against the clustering and referring ones.
+    coherence_loss_weight: the weight of the coherence loss. The other two have 1.
     """
     check_sizes(hidden, longest=longest)
     if not 0 <= teacher_forcing <= 1:

@@ -46,7 +46,7 @@ def small_embedding(count: int, width: int) -> nn.Embedding:
 
 
 def pool(vectors: Tensor, spans: Tensor, attention: Tensor | None = None) -> Tensor:
-    """The mean of each span's vectors, weighted by `attention` (words,) if given: (spans, width)."""
+    """Each span's mean vector, weighted by `attention` (words,) if given: (spans, width)."""
     lengths = spans[:, 1] - spans[:, 0]
     offsets = lengths.cumsum(0) - lengths
     owner = torch.repeat_interleave(lengths)

@@ -10,7 +10,7 @@ from thinc.types import Floats2d
 
 
 class Memo:
-    """Nothing is stored on the Doc. An entry goes when its Doc does, or when newer ones need room."""
+    """Nothing is stored on the Doc. An entry goes with its Doc, or when newer ones need room."""
 
     def __init__(self, most_bytes: int = 64 << 20, most_docs: int = 32) -> None:
         self.most_bytes, self.most_docs = most_bytes, most_docs

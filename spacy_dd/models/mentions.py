@@ -1,6 +1,7 @@
 """What can be read off a mention's words and speaker, and off a pair of mentions."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -41,6 +42,7 @@ class Mention(NamedTuple):
     previous_speaker: int
     named_speaker: int
     """The speaker whose name this is, or NOBODY."""
+    is_quoted: int = 0
 
 
 @dataclass(frozen=True)
@@ -106,23 +108,24 @@ def describe(
                 ids[utterance.speaker],
                 ids[previous[index]],
                 named,
+                layout.words[utterance.start : start].count('"') % 2,
             )
         )
     return mentions
 
 
-def in_order(spans: Any) -> list[Extent]:
+def in_order(spans: Iterable[Extent]) -> list[Extent]:
     """The order in which mentions arrive: left to right, the outer before the inner."""
     return sorted(set(spans), key=lambda span: (span[0], -span[1]))
 
 
 def preceding(positions: Ints, count: int) -> Ints:
     """The `count` positions before each, nearest first. -1 where there are no more."""
-    return np.maximum(positions[:, None] - 1 - np.arange(count), -1)
+    return np.asarray(np.maximum(positions[:, None] - 1 - np.arange(count), -1))
 
 
 def _bucket(counts: Ints) -> Ints:
-    return np.searchsorted(BUCKET_STARTS, counts, side="right")
+    return np.asarray(np.searchsorted(BUCKET_STARTS, counts, side="right"))
 
 
 _K = len(KINDS)
@@ -169,4 +172,4 @@ def pair_features(table: Ints, rows: Ints, candidates: Ints) -> Ints:
         own.kind * 5 + naming,
         (own.end <= other.end) * (1 + (own.head_at == other.head_at)),
     ]
-    return np.stack(features, axis=-1) + np.cumsum([0, *_SIZES[:-1]])
+    return np.asarray(np.stack(features, axis=-1) + np.cumsum([0, *_SIZES[:-1]]))

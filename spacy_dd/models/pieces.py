@@ -58,7 +58,7 @@ def to_pieces(layout: Layout, tokenizer: Tokenizer, speaker_markers: bool) -> Pi
 def to_windows(pieces: Pieces, size: int, context: int) -> Iterator[Window]:
     """Windows of at most `size` pieces that end where an utterance does, if one does.
 
-    Each opens with up to `context` pieces of the one before, which it reads but gives no vectors for.
+    Each opens with up to `context` pieces of the one before, for which it gives no vectors.
     """
     word_ends = [end for _, end in pieces.words]
     word = done = 0

@@ -67,7 +67,7 @@ class Workspace:
     """Where the next words start."""
     last_speaker: str | None = None
     recent: deque[Entry] = field(default_factory=deque)
-    history: OrderedDict[tuple[str, int], deque[Entry]] = field(default_factory=OrderedDict)
+    history: OrderedDict[tuple[str, int], list[Entry]] = field(default_factory=OrderedDict)
 
     def new_cluster(self) -> Cluster:
         self.clusters += 1
@@ -75,7 +75,7 @@ class Workspace:
 
     def _retire(self, entry: Entry) -> None:
         for key in _filed_under(entry.mention) if self.history_keys else ():
-            self.history.setdefault(key, deque(maxlen=_PER_KEY)).appendleft(entry)
+            self.history[key] = [entry, *self.history.get(key, [])][:_PER_KEY]
             self.history.move_to_end(key)
         while len(self.history) > self.history_keys:
             self.history.popitem(last=False)

@@ -12,11 +12,12 @@ from thinc.api import Model
 from ..annotations import groups, store
 from ..dialogue.layout import layout_of
 from ..dialogue.structure import set_structure
+from ..errors import check_probability
 from ..models.deixis import DeixisAnswer, DeixisRequest
 from ..models.head import Head
 from . import defaults
 from .candidates import AnaphorCandidates, phrase
-from .head import HeadPipe, Scorer, check_probability, given_spans
+from .head import HeadPipe, Scorer, given_spans
 from .targets import deixis_gold, gold_links
 
 

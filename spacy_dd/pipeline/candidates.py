@@ -13,7 +13,7 @@ from ..dialogue.layout import Layout
 @runtime_checkable
 class AnaphorCandidates(Protocol):
     def __call__(self, layout: Layout, lexicon: Mapping[str, int]) -> list[Extent]:
-        """Spans of spoken words, each within one utterance. The lexicon counts training anaphors."""
+        """Spans of words, each within one utterance. The lexicon counts training anaphors."""
 
 
 def phrase(layout: Layout, extent: Extent) -> str:

@@ -2,11 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
@@ -16,19 +15,19 @@ from ..annotations.agreement import reconcile
 from ..annotations.records import Chain
 from ..dialogue.layout import Layout, layout_of
 from ..dialogue.structure import set_structure
-from ..errors import SpacyDDError
+from ..errors import SpacyDDError, check_probability
 from ..models.head import Head
 from ..models.identity import IdentityAnswer, IdentityRequest
 from ..models.mentions import KIND, NOBODY, Mention, identifier
 from ..models.workspace import Workspace
 from . import defaults
-from .head import HeadPipe, Scorer, check_probability, given_spans
+from .head import HeadPipe, Scorer, given_spans
 from .targets import identity_gold
 
 
-def _speaker(mentions: list[Mention], layout: Layout) -> str | None:
+def speaker_of(mentions: list[Mention], speakers: list[str]) -> str | None:
     """Whom a chain stands for: who says its *I*, whose name is in it, or who is its *you*."""
-    names = {identifier(name): name for name in layout.speakers}
+    names = {identifier(name): name for name in speakers}
     votes = [m.speaker for m in mentions if m.kind == KIND["i"]]
     votes = votes or [m.named_speaker for m in mentions if m.named_speaker != NOBODY]
     addressing = {m.speaker for m in mentions if m.kind == KIND["you"]}
@@ -40,15 +39,16 @@ def _speaker(mentions: list[Mention], layout: Layout) -> str | None:
 def chains_of(answer: IdentityAnswer, layout: Layout) -> list[Chain]:
     """The chains of a whole document, in characters."""
     members = defaultdict(list)
-    for span, mention, number in answer.mentions:
-        members[number].append((layout.characters(span), mention))
+    for found in answer.mentions:
+        members[found.cluster].append(found)
     return [
         Chain(
-            [extent for extent, _ in found],
+            [layout.characters(found.span) for found in group],
             answer.parts.get(number, []),
-            speaker=_speaker([mention for _, mention in found], layout),
+            speaker=speaker_of([found.mention for found in group], layout.speakers),
+            scores=[found.certainty for found in group],
         )
-        for number, found in sorted(members.items())
+        for number, group in sorted(members.items())
     ]
 
 
@@ -67,6 +67,7 @@ class Clusterer(HeadPipe):
         split_threshold: float | None,
         workspace: int,
         history: int,
+        speaker_rules: bool,
         scorer: Scorer | None,
     ) -> None:
         super().__init__(vocab, model, name, weights, scorer)
@@ -76,6 +77,7 @@ class Clusterer(HeadPipe):
             raise SpacyDDError("`workspace` must be at least 1, and `history` at least 0.")
         self.mention_threshold, self.split_threshold = mention_threshold, split_threshold
         self.workspace, self.history = workspace, history
+        self.speaker_rules = speaker_rules
 
     def new_workspace(self) -> Workspace:
         return Workspace(self.workspace, self.history)
@@ -88,6 +90,7 @@ class Clusterer(HeadPipe):
             self.new_workspace(),
             mentions=given_spans(doc, groups.MENTIONS, layout) if given else None,
             mention_threshold=self.mention_threshold,
+            speaker_rules=self.speaker_rules,
             split_threshold=self.split_threshold,
         )
 
@@ -97,21 +100,18 @@ class Clusterer(HeadPipe):
             layout, self.new_workspace(), gold=identity_gold(example.reference, layout)
         )
 
-    def advance(self, workspace: Workspace, doc: Doc, start: int = 0) -> list[tuple[Span, int]]:
-        """Cluster a conversation's next turns. Returns their mentions, each with its chain's number.
+    def advance(self, workspace: Workspace, doc: Doc, start: int) -> tuple[Layout, IdentityAnswer]:
+        """Cluster a conversation's next turns, changing the workspace. The Doc stays as it is.
 
-        workspace: from `new_workspace()`. It is changed; copy it to keep the earlier state.
         start: the character where the new turns begin. Text before it is only context.
         """
         self.ensure_weights()
         request = self.request(doc)
         layout = request.layout
-        seen = sum(utterance.characters[0] < start for utterance in layout.utterances)
-        request = replace(request, workspace=workspace, first_utterance=seen)
-        mentions = self.model.predict([(doc, request)])[0].mentions
-        return [
-            (groups.span_at(doc, layout.characters(span)), number) for span, _, number in mentions
-        ]
+        request.workspace = workspace
+        request.first_utterance = sum(u.characters[0] < start for u in layout.utterances)
+        request.opening = {layout.touched(link.anaphor) for link in store.get_deixis(doc) or []}
+        return layout, self.model.predict([(doc, request)])[0]
 
     def set_annotations(
         self, docs: Iterable[Doc], scores: list[tuple[IdentityRequest, IdentityAnswer]]
@@ -140,6 +140,7 @@ def make_clusterer(
     split_threshold: float | None,
     workspace: int,
     history: int,
+    speaker_rules: bool,
     scorer: Callable[..., dict[str, Any]] | None,
 ) -> Clusterer:
     return Clusterer(
@@ -151,5 +152,6 @@ def make_clusterer(
         split_threshold=split_threshold,
         workspace=workspace,
         history=history,
+        speaker_rules=speaker_rules,
         scorer=scorer,
     )

@@ -61,6 +61,7 @@ CLUSTERER: dict[str, Any] = {
     "split_threshold": 0.5,
     "workspace": 100,
     "history": 5000,
+    "speaker_rules": True,
     "model": {
         "@architectures": "spacy_dd.WorkspaceClusterer.v1",
         "hidden": 256,
@@ -76,6 +77,7 @@ CLUSTERER: dict[str, Any] = {
 LINKER: dict[str, Any] = {
     "weights": "base",
     "threshold": 0.3,
+    "speakers_as_anchors": False,
     "clusterer_weights": "base",
     "model": {
         "@architectures": "spacy_dd.BridgingLinker.v1",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -38,8 +38,8 @@ class _Batch:
         return []
 
 
-class Encoder(StoredPipe, Transformer):  # type: ignore[misc]
-    """Unlike the stock component it stores nothing on the Doc: listeners ask it for their vectors."""
+class Encoder(StoredPipe, Transformer):
+    """Unlike the stock component it stores nothing on the Doc: listeners ask it for vectors."""
 
     factory = "dd_encoder"
     weights_from = (factory,)
@@ -47,7 +47,7 @@ class Encoder(StoredPipe, Transformer):  # type: ignore[misc]
     def __init__(self, vocab: Vocab, model: TokenVectors, name: str, weights: str | None) -> None:
         if not encoder_shim(model):
             raise SpacyDDError("The model of a dd_encoder must be spacy_dd.Transformer.v1.")
-        super().__init__(vocab, model, name=name)
+        super().__init__(vocab, cast(Any, model), name=name)
         self.cfg, self.weights = {}, weights
         self._batch: _Batch | None = None
 
@@ -56,7 +56,7 @@ class Encoder(StoredPipe, Transformer):  # type: ignore[misc]
         for layer in model.walk() if isinstance(model, Model) else []:
             if isinstance(layer, EncoderListener) and layer.upstream_name in ("*", self.name):
                 layer.upstream = self
-                self.add_listener(layer, component.name)
+                self.add_listener(cast(Any, layer), component.name)
 
     def serve(self, docs: list[Doc], is_train: bool) -> Output:
         batch = self._batch
@@ -64,11 +64,11 @@ class Encoder(StoredPipe, Transformer):  # type: ignore[misc]
             return batch.vectors, batch.add
         return self.predict(docs), lambda _: []
 
-    def predict(self, docs: Iterable[Doc]) -> list[Floats2d]:
+    def predict(self, docs: Iterable[Doc]) -> list[Floats2d]:  # type: ignore[override]
         self.ensure_weights()
         return self.model.predict(list(docs))  # type: ignore[no-any-return]
 
-    def set_annotations(self, docs: Iterable[Doc], predictions: list[Floats2d]) -> None:
+    def set_annotations(self, docs: Iterable[Doc], predictions: object) -> None:
         """Nothing to set."""
 
     def _backprop(self) -> None:

@@ -23,11 +23,6 @@ from .stored import StoredPipe
 Scorer = Callable[[Iterable[Example]], dict[str, Any]]
 
 
-def check_probability(name: str, value: float | None) -> None:
-    if value is not None and not 0 <= value <= 1:
-        raise SpacyDDError(f"`{name}` must be from 0 to 1, not {value}.")
-
-
 def given_spans(doc: Doc, key: str, layout: Layout) -> list[Extent]:
     """A span group in the layout's words, without the spans that hold no spoken word."""
     return sorted({span for extent in groups.extents(doc, key) if (span := layout.touched(extent))})
@@ -98,7 +93,7 @@ class HeadPipe(StoredPipe):
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
-        """Start afresh if `weights` is None. Otherwise keep the weights, to be used or trained on."""
+        """Start afresh if `weights` is None. Otherwise keep the weights."""
         if self.weights is None:
             self.cfg = {key: type(value)() for key, value in self.cfg.items()}
             self._noted = set()
@@ -121,3 +116,10 @@ class HeadPipe(StoredPipe):
         examples = list(examples)
         self.warn_if_trained_on(example.reference for example in examples)
         return self.scorer(examples) if self.scorer else {}
+
+
+def warn_if_trained_on(nlp: Language, docs: list[Doc]) -> None:
+    """Warn for each component of the pipeline that was trained on some of the documents."""
+    for _, component in nlp.pipeline:
+        if isinstance(component, HeadPipe):
+            component.warn_if_trained_on(docs)

@@ -1,7 +1,8 @@
-"""`bridging_linker`: links a mention to an earlier one that it is related to, but not the same as."""
+"""`bridging_linker`: links a mention to an earlier one that is related but not the same."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,13 @@ from ..annotations import groups, store
 from ..annotations.records import Bridge, Chain
 from ..dialogue.layout import layout_of
 from ..dialogue.structure import set_structure
-from ..errors import SpacyDDError
+from ..errors import SpacyDDError, check_probability
 from ..models.bridging import BridgingRequest
 from ..models.encoder import encoder_shim
 from ..models.head import Head
 from . import defaults
 from .clusterer import Clusterer, chains_of
-from .head import HeadPipe, Scorer, check_probability, given_spans
+from .head import HeadPipe, Scorer, given_spans
 from .targets import bridging_gold
 
 _INNER = "clusterer/"
@@ -43,12 +44,13 @@ class Linker(HeadPipe):
         *,
         weights: str | None,
         threshold: float,
+        speakers_as_anchors: bool,
         clusterer_weights: str | None,
         scorer: Scorer | None,
     ) -> None:
         super().__init__(vocab, model, name, weights, scorer)
         check_probability("threshold", threshold)
-        self.threshold = threshold
+        self.threshold, self.speakers_as_anchors = threshold, speakers_as_anchors
         self.clusterer = None
         if clusterer_weights is not None:
             settings: dict[str, Any] = {"weights": clusterer_weights}
@@ -85,20 +87,23 @@ class Linker(HeadPipe):
 
     def request(self, doc: Doc) -> BridgingRequest:
         layout = layout_of(doc)
-        chains = self._chains(doc)
-        chain_of = {
-            span: number
-            for number, chain in enumerate(chains)
-            for mention in chain.mentions
-            if (span := layout.touched(mention))
-        }
-        request = BridgingRequest(layout, chain_of, threshold=self.threshold)
+        request = BridgingRequest(layout, {}, threshold=self.threshold)
         if groups.producer(doc, groups.BRIDGING_ANAPHORS) == groups.GIVEN:
             request.anaphors = given_spans(doc, groups.BRIDGING_ANAPHORS, layout)
-            for number, span in enumerate(request.anaphors, start=len(chains)):
-                chain_of.setdefault(span, number)
-        else:  # what points to an utterance is not also bridged to a noun phrase
+        else:
+            request.speakers_as_anchors = self.speakers_as_anchors
+            # What points to an utterance is not also bridged to a noun phrase.
             request.deictic = {layout.touched(link.anaphor) for link in store.get_deixis(doc) or []}
+        # A given anaphor introduces an entity. If it was chained to something earlier, that is
+        # more likely its anchor, so its chain starts anew.
+        given, numbers = set(request.anaphors or []), count()
+        for chain in self._chains(doc):
+            number = next(numbers)
+            for span in filter(None, map(layout.touched, chain.mentions)):
+                number = next(numbers) if span in given else number
+                request.chain_of[span] = number
+        for span in request.anaphors or []:
+            request.chain_of.setdefault(span, next(numbers))
         return request
 
     def training_request(self, example: Example) -> BridgingRequest:
@@ -130,6 +135,7 @@ def make_linker(
     model: Model,  # type: ignore[type-arg]
     weights: str | None,
     threshold: float,
+    speakers_as_anchors: bool,
     clusterer_weights: str | None,
     scorer: Callable[..., dict[str, Any]] | None,
 ) -> Linker:
@@ -139,6 +145,7 @@ def make_linker(
         name,
         weights=weights,
         threshold=threshold,
+        speakers_as_anchors=speakers_as_anchors,
         clusterer_weights=clusterer_weights,
         scorer=scorer,
     )

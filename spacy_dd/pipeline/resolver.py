@@ -11,13 +11,12 @@ from thinc.api import Model
 from ..annotations import groups, store
 from ..annotations.agreement import reconcile
 from ..annotations.records import Deixis
-from ..errors import SpacyDDError
+from ..errors import SpacyDDError, check_probability
 from ..models.deixis import DeixisAnswer, DeixisRequest
 from ..models.head import Head
 from . import defaults
 from .anaphor_tagger import AnaphorTagger
 from .candidates import AnaphorCandidates
-from .head import check_probability
 
 
 class Resolver(AnaphorTagger):

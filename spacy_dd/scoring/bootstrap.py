@@ -114,12 +114,12 @@ def middle(values: Floats) -> tuple[float, float]:
 
 def interval(pairs: list[Pair], task: str, **options: bool) -> tuple[float, float]:
     """The 95% interval of the headline score. The options are those of `score`."""
-    return middle(resample([pairs], task, **options)[1][:, 0])  # type: ignore[arg-type]
+    return middle(resample([pairs], task, **options)[1][:, 0])
 
 
 def compare(first: list[Pair], second: list[Pair], task: str, **options: bool) -> Comparison:
     """A paired bootstrap test between two responses to the same key."""
-    scores, resampled = resample([first, second], task, **options)  # type: ignore[arg-type]
+    scores, resampled = resample([first, second], task, **options)
     difference, differences = scores[0] - scores[1], resampled[:, 0] - resampled[:, 1]
     as_extreme = np.abs(differences - difference) >= abs(difference) - 1e-12
     p_value = (as_extreme.sum() + 1) / (len(differences) + 1)

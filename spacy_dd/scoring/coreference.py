@@ -120,7 +120,7 @@ def _lea(own: list[Entity], other: list[Entity], pairing: Pairing) -> tuple[floa
         links = sum(map(_pair_credit, shared.values()))
         if position in pairing:
             # The official scorer also gives only the split antecedent's credit to a link from a
-            # mention that it visits before the split to one after. Its figures are the ones to match.
+            # mention that it visits before the split to one after. We match its figures.
             for index in shared:
                 common = entity.mentions & other[index].mentions
                 crossing = len(common & entity.before_split) * len(common - entity.before_split)

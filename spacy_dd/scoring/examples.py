@@ -25,7 +25,7 @@ def example_pairs(examples: Iterable[Example], task: str) -> list[Pair]:
 def score_examples(examples: Iterable[Example], task: str) -> dict[str, Any]:
     """Flat scores such as `dd_conll` and `dd_muc_f`. None where no example annotates the task."""
     pairs = example_pairs(examples, task)
-    flat = {}
+    flat: dict[str, Any] = {}
     for metric, value in score(pairs, task).items():
         sides = (
             {f"_{side}": v for side, v in value.items()} if isinstance(value, dict) else {"": value}

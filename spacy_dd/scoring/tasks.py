@@ -32,7 +32,7 @@ def _comparable(key: Record, response: Record) -> Pair:
 
 
 def pair_documents(keys: list[Record], responses: list[Record], task: str) -> list[Pair]:
-    """Each key document that annotates the task, with its response. A missing one is an error."""
+    """Each key document that annotates the task, with its response, which must be there."""
     if task not in LAYERS:
         raise SpacyDDError(f"The task must be one of {', '.join(LAYERS)}, not {task!r}.")
     sides: list[dict[str, Record]] = []
@@ -42,7 +42,7 @@ def pair_documents(keys: list[Record], responses: list[Record], task: str) -> li
             if record.id in sides[-1]:
                 raise SpacyDDError(f"The {side} has two documents named {record.id!r}.")
             sides[-1][record.id] = record.spoken()
-    for side, own, other in (("response", *sides), ("key", *reversed(sides))):
+    for side, own, other in (("response", sides[0], sides[1]), ("key", sides[1], sides[0])):
         if missing := [doc_id for doc_id in own if doc_id not in other]:
             raise SpacyDDError(f"The {side} lacks the document {missing[0]!r}.")
     pairs = []
@@ -56,7 +56,7 @@ def pair_documents(keys: list[Record], responses: list[Record], task: str) -> li
 
 
 def _overlapping(own: list[Deixis], other: list[Deixis]) -> int:
-    """How many links have a link on the other side whose anaphor and an antecedent overlap theirs."""
+    """How many links overlap one of the other side's in the anaphor and in an antecedent."""
     return sum(
         any(
             overlap(link.anaphor, peer.anaphor)

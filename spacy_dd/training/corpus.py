@@ -49,18 +49,18 @@ def to_example(record: Record, vocab: Vocab, setting: str = "predicted") -> Exam
 
 @registry.readers.register("spacy_dd.Corpus.v1")
 def build_corpus(
-    path: str | list[str | None] | None, setting: str = "predicted"
+    path: str | None, setting: str = "predicted", replay: str | None = None
 ) -> Callable[[Language], Iterator[Example]]:
-    """path: labelled files or folders, in any format that `spacy-dd convert` reads.
+    """path: a labelled file or a folder of them, in any format that `spacy-dd convert` reads.
     setting: which gold spans the pipeline is given.
+    replay: a second file or folder, whose documents are added.
     """
 
     @cache
     def records() -> list[Record]:
-        paths = [one for one in (path if isinstance(path, list) else [path]) if one]
-        if not paths:
+        if not path:
             raise SpacyDDError("No corpus is set. Pass --paths.train and --paths.dev.")
-        return [record for one in paths for record in read_records(Path(one))]
+        return [record for one in (path, replay) if one for record in read_records(Path(one))]
 
     def corpus(nlp: Language) -> Iterator[Example]:
         return (to_example(record, nlp.vocab, setting) for record in records())

@@ -19,7 +19,7 @@ def locate(weights: str | Path) -> Path:
     folder = PACKAGED / weights if weights in names() else Path(weights)
     if not (folder / "config.cfg").is_file():
         raise WeightsError(
-            f"No weights called {str(weights)!r}. Give one of {names()}, or the folder of a trained "
-            "pipeline (it holds a config.cfg)."
+            f"No weights called {str(weights)!r}. Give one of {names()}, or the folder of a "
+            "trained pipeline (it holds a config.cfg)."
         )
     return folder

@@ -1,0 +1,1 @@
+"""Resolving a conversation turn by turn, as it happens."""

@@ -1,0 +1,1 @@
+"""Text for search and summaries: references spelled out, and passages to index."""
