@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-import spacy
 import torch
 import typer
 from thinc.api import Config
 
+import spacy_dd
 from spacy_dd.annotations.records import LAYERS
 from spacy_dd.formats.files import write_whole
 from spacy_dd.pipeline.anaphor_tagger import AnaphorTagger
@@ -15,14 +15,21 @@ from .paths import Protocol
 
 
 def package(trained: list[Path], output: Path) -> None:
-    """The pipelines must share their encoder."""
+    """The pipelines must share their encoder.
+
+    Thresholds are tuned after training, so they are taken from the factories' defaults.
+    """
     components: dict[str, object] = {}
     files: dict[Path, bytes] = {}
     for folder in trained:
-        nlp = spacy.load(folder)
+        nlp = spacy_dd.load(folder)
         for name, component in nlp.pipeline:
             settings = dict(nlp.config.interpolate()["components"][name])
-            components.setdefault(name, {**settings, "weights": None})
+            defaults = nlp.get_pipe_meta(name).default_config or {}
+            tuned = {
+                key: value for key, value in defaults.items() if isinstance(value, int | float)
+            }
+            components.setdefault(name, {**settings, **tuned, "weights": None})
             if isinstance(component, AnaphorTagger):
                 # Phrases too rare to be candidates would only carry corpus text into the package.
                 least = settings["anaphor_candidates"].get("min_count", 1)

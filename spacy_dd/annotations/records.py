@@ -29,7 +29,7 @@ class Chain:
     speaker: str | None = None
     """The speaker whom the entity is, if it is one."""
     scores: list[float] = field(default_factory=list)
-    """For each mention, the probability that it belongs with those before. Empty in gold labels."""
+    """For each mention, the probability of its place in the chain. Empty in gold labels."""
 
     def moved(self, move: Move) -> "Chain":
         mentions, others = map(move, self.mentions), map(move, self.non_referring_parts)

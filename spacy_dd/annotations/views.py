@@ -36,7 +36,7 @@ class IdentityChain:
     deixis: DeixisLink | None = None
     """The link of the anaphor that opens the chain, if the entity is something that was said."""
     scores: list[float] = field(default_factory=list)
-    """For each mention, the probability that it belongs with those before. Empty in gold labels."""
+    """For each mention, the probability of its place in the chain. Empty in gold labels."""
 
 
 @dataclass(frozen=True)

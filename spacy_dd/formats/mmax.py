@@ -123,7 +123,9 @@ def _read_archive(path: Path, archive: zipfile.ZipFile) -> list[Record]:
 
         records.append(_document(project.stem, load))
     if not records:
-        raise FormatError(path, None, "the archive holds no .mmax project")
+        raise FormatError(
+            path, None, "the archive holds no .mmax project; unzip other exports first"
+        )
     return records
 
 

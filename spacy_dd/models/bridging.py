@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from ..annotations.records import RELATIONS, Bridge, Extent
 from ..dialogue.layout import Layout
+from ..errors import check_probability
 from .encoder import TokenVectors
 from .head import Head, build_head
 from .layers import (
@@ -42,6 +43,8 @@ class BridgingRequest:
     """Mentions that cannot be bridging anaphors."""
     speakers_as_anchors: bool = True
     """Whether to keep a link to an entity that is mentioned as *I*, *we* or *you*."""
+    trust: dict[Extent, float] = field(default_factory=dict)
+    """The probability that a mention and its place in its chain are right, if that is in doubt."""
     scheme: int = 0
     gold: list[Bridge] | None = None
     """None in training where the document has no bridging labels."""
@@ -53,6 +56,7 @@ class LinkerSettings:
     members: int
     candidates: int
     depth: int
+    chain_noise: float
 
 
 @dataclass
@@ -97,6 +101,22 @@ def _blocks(request: BridgingRequest, reach: int) -> Iterator[_Block]:
     for first in range(0, len(spans), _BLOCK_MENTIONS):
         part = slice(max(first - reach, 0), first + _BLOCK_MENTIONS)
         yield _Block(spans[part], mentions[part], chains[part], history[part], first - part.start)
+
+
+def _broken(request: BridgingRequest, rate: float) -> dict[Extent, int]:
+    """Gold chains, cut before some of their noun phrases as a clusterer's mistakes would cut them.
+
+    A missed link leaves a mention that looks just like a bridging anaphor, and is not one.
+    """
+    spans, pronouns = in_order(request.chain_of), request.layout.language.pronoun_kinds
+    current: dict[int, int] = {}
+    broken = {}
+    for number, (span, draw) in enumerate(zip(spans, torch.rand(len(spans)).tolist(), strict=True)):
+        is_pronoun = span[1] - span[0] == 1 and request.layout.words[span[0]] in pronouns
+        if draw < rate * (0.25 if is_pronoun else 1):
+            current[request.chain_of[span]] = number
+        broken[span] = current.setdefault(request.chain_of[span], number)
+    return broken
 
 
 def _options(block: _Block, rows: Ints, reach: int, like: Tensor) -> _Options:
@@ -176,7 +196,7 @@ class _Scorer(nn.Module):
 class LinkerNetwork(nn.Module):
     def __init__(self, width: int, settings: LinkerSettings) -> None:
         super().__init__()
-        self.reach = settings.candidates
+        self.reach, self.chain_noise = settings.candidates, settings.chain_noise
         self.dropout = nn.Dropout()
         members = (_Scorer(width, settings.hidden, settings.depth) for _ in range(settings.members))
         self.scorers = nn.ModuleList(members)
@@ -221,6 +241,7 @@ class LinkerNetwork(nn.Module):
         losses = [vectors.new_zeros(())]
         if request.gold is not None:
             noisy = self.dropout(vectors)
+            request = replace(request, chain_of=_broken(request, self.chain_noise))
             for block in _blocks(request, self.reach):
                 losses += self._block_losses(vectors, noisy, block, request)
         return torch.stack(losses).sum() / len(self.scorers)
@@ -233,6 +254,8 @@ class LinkerNetwork(nn.Module):
             certainty = (
                 torch.stack([logits.sigmoid() for _, logits in encoded]).mean(dim=0).tolist()
             )
+            trust = (request.trust.get(span, 1.0) for span in block.spans)
+            certainty = [share * factor for share, factor in zip(certainty, trust, strict=True)]
             threshold = request.threshold
         else:
             given = set(request.anaphors)
@@ -291,13 +314,16 @@ def build_bridging_linker(
     members: int = 3,
     candidates: int = 100,
     depth: int = 2,
+    chain_noise: float = 0.3,
 ) -> Head:
     """Finds bridging anaphors among the mentions, ranks their anchors and names the relation.
 
     members: how many scorers are trained side by side and averaged.
     candidates: how many earlier mentions can be the anchor.
     depth: rounds of scoring; more than one refines the anaphor's vector in between.
+    chain_noise: the share of identity links to noun phrases that are cut in training.
     """
     check_sizes(hidden, members=members, candidates=candidates, depth=depth)
-    settings = LinkerSettings(hidden, members, candidates, depth)
+    settings = LinkerSettings(hidden, members, candidates, depth, chain_noise)
+    check_probability("chain_noise", chain_noise)
     return build_head("bridging_linker", tok2vec, partial(LinkerNetwork, settings=settings))

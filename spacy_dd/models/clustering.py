@@ -11,6 +11,8 @@ from .workspace import Entry, Workspace
 
 _SIZE_CLASSES = np.array([0, 0, 1, 2, 2, 3, 3, 3, 4])
 _SIZES = 5
+_TEMPERATURE = 2.0
+"""The network is too sure of its choices on new text. This changes scores, and no choice."""
 _THIRD_PERSON = {KIND[kind] for kind in ("he", "she", "it", "they", "name")}
 _NEEDS_ANTECEDENT = {KIND["he"], KIND["she"]}
 _UNLIKELY = 0.02
@@ -29,7 +31,7 @@ class Clustering:
     started: list[int]
     """The mentions that started a cluster."""
     certainty: list[float]
-    """For each mention, the share of the cluster that it joined; 1 if it started one."""
+    """For each mention, the probability of the choice that it made."""
 
 
 def _stands_for(mention: Mention) -> int:
@@ -109,10 +111,9 @@ def cluster(
                 alone *= _UNLIKELY if mention.kind in _NEEDS_ANTECEDENT else 1
             shares = np.bincount(options, weights)
             chosen = int(shares.argmax())
-            if shares[chosen] > alone:
-                certainty = float(shares[chosen] / (shares.sum() + alone))
-            else:
-                chosen = -1
+            softened = np.append(shares, alone) ** (1 / _TEMPERATURE)
+            certainty = float(softened.max() / softened.sum())
+            chosen = chosen if shares[chosen] > alone else -1
         result.certainty.append(certainty)
         if chosen < 0:
             chosen = len(clusters)

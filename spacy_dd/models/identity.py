@@ -173,26 +173,24 @@ class ClustererNetwork(nn.Module):
 
     def _detect(
         self, words: Tensor, start: int, lengths: list[int], request: IdentityRequest
-    ) -> tuple[list[Extent], list[Extent]]:
-        """The block's referring and non-referring mentions."""
+    ) -> tuple[dict[Extent, float], list[Extent]]:
+        """The block's referring mentions, each with its probability, and the non-referring ones."""
         if request.mentions is None:
             spans = all_spans(lengths, self.settings.longest, words)
-        else:
-            inside = [(a, b) for a, b in request.mentions if start <= a < start + len(words)]
-            spans = (as_spans(inside, words) - start).clamp(max=len(words))
-        shares = self.detector(words, spans).softmax(dim=-1)
-        refers = (shares[:, REFERRING] >= shares[:, NON_REFERRING]).tolist()
-        if request.mentions is None:
+            shares = self.detector(words, spans).softmax(dim=-1)
             likely = (1 - shares[:, NO_MENTION] >= request.mention_threshold).nonzero()[:, 0]
             likely = likely[shares[likely, NO_MENTION].argsort(stable=True)]
-            found = {
-                (a, b): refers[i]
-                for i, (a, b) in zip(likely.tolist(), (spans[likely] + start).tolist(), strict=True)
-            }
-            kept = without_crossing(list(found))
+            found = [(first, last) for first, last in (spans[likely] + start).tolist()]
+            kept, shares = without_crossing(found), shares[likely]
         else:
-            found, kept = dict(zip(inside, refers, strict=True)), inside
-        return in_order(s for s in kept if found[s]), in_order(s for s in kept if not found[s])
+            kept = found = [span for span in request.mentions if 0 <= span[0] - start < len(words)]
+            scores = self.detector(words, (as_spans(found, words) - start).clamp(max=len(words)))
+            scores[:, NO_MENTION] = IMPOSSIBLE
+            shares = scores.softmax(dim=-1)
+        share = dict(zip(found, shares.tolist(), strict=True))
+        refers = {span: share[span][REFERRING] >= share[span][NON_REFERRING] for span in kept}
+        referring = {span: share[span][REFERRING] for span in in_order(kept) if refers[span]}
+        return referring, [span for span in in_order(kept) if not refers[span]]
 
     def _parts(
         self, scored: _Scored, clustering: Clustering, threshold: float
@@ -222,7 +220,8 @@ class ClustererNetwork(nn.Module):
         origin = _advance(workspace, layout, request.first_utterance)
         for start, end, lengths in _blocks(layout, request.first_utterance):
             words = self.reader(vectors[start:end], lengths, 0)
-            spans, non_referring = self._detect(words, start, lengths, request)
+            referring, non_referring = self._detect(words, start, lengths, request)
+            spans = list(referring)
             answer.non_referring += non_referring
             if not spans:
                 continue
@@ -244,7 +243,7 @@ class ClustererNetwork(nn.Module):
                 entry.vectors = learned.copy(), plain.copy()
                 if step in parts:
                     answer.parts[entry.cluster.number] = parts[step]
-                certainty = round(clustering.certainty[step], 4)
+                certainty = round(referring[spans[step]] * clustering.certainty[step], 4)
                 answer.mentions.append(
                     Clustered(spans[step], entry.mention, entry.cluster.number, certainty)
                 )

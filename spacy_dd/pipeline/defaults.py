@@ -76,7 +76,7 @@ CLUSTERER: dict[str, Any] = {
 
 LINKER: dict[str, Any] = {
     "weights": "base",
-    "threshold": 0.3,
+    "threshold": 0.4,
     "speakers_as_anchors": False,
     "clusterer_weights": "base",
     "model": {
@@ -85,6 +85,7 @@ LINKER: dict[str, Any] = {
         "members": 3,
         "candidates": 100,
         "depth": 2,
+        "chain_noise": 0.3,
         "tok2vec": ENCODER_MODEL,
     },
     "scorer": {"@scorers": "spacy_dd.Scorer.v1", "task": "bridging"},

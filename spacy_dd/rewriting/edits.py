@@ -24,7 +24,7 @@ from .grammar import (
     norm,
     speaker_name,
 )
-from .names import can_name, definite, is_name, namings
+from .names import adds_to, can_name, definite, is_name, namings, tidied
 
 KINDS = ("pronoun", "speaker", "deixis", "bridging")
 THRESHOLD = 0.5
@@ -42,7 +42,7 @@ class Edit:
     """One of KINDS, or `agreement` for a verb that changes along with another edit."""
     score: float
     source: Extent | None = None
-    """Where in the original the new words come from, unless they name a speaker or several entities."""
+    """Where the new words come from, unless they name a speaker or several entities."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,9 @@ class _Rewriter:
         # In order, so that `her manager` is `Tia's manager` by the time it names a later pronoun.
         for mention, naming in sorted(found, key=lambda pair: pair[0].start):
             source, stands_for_many = naming.mention, norm(mention[0]) in PLURAL
-            plural = is_plural(source) and (stands_for_many or not is_name(source))
+            plural = is_plural(source)
+            if is_name(source):  # `the Smiths` are several, `Save the Children` and `James` are not
+                plural &= stands_for_many and (source.text.endswith("s") or " and " in source.text)
             if not plural or stands_for_many:
                 self._add(
                     self._replace(mention, Name(self._name(source), plural)),
@@ -196,8 +198,8 @@ class _Rewriter:
                 if len(mention) == 1 and norm(mention[0]) in PLURAL:
                     self._add(self._replace(mention, name), "pronoun", score, None)
 
-    def _note(self, after: Span, source: Span, words: str, kind: str, score: float) -> None:
-        if len(source) <= _LONGEST_NOTE:
+    def _note(self, after: Span, source: Span, kind: str, score: float) -> None:
+        if len(source) <= _LONGEST_NOTE and (words := tidied(self._quote(source))):
             place = Place(after[-1], self._utterance(after))
             note = (after.end_char, after.end_char, f" [{words}]")
             self._add(
@@ -228,7 +230,7 @@ class _Rewriter:
         for anaphor, link, score in self._pointing():
             clause = link.clause or (link.antecedents[-1] if link.antecedents else None)
             if clause is not None:
-                self._note(anaphor, clause, self._quote(clause).rstrip(".!?,; "), "deixis", score)
+                self._note(anaphor, clause, "deixis", score)
 
     def note_bridging(self) -> None:
         better = {
@@ -241,8 +243,8 @@ class _Rewriter:
             anchor = link.anchor
             if all(norm(token) in VAGUE for token in anchor):
                 anchor = better.get((anchor.start, anchor.end))
-            if anchor is not None and anchor.text.lower() not in link.anaphor.text.lower():
-                self._note(link.anaphor, anchor, self._quote(anchor), "bridging", link.score)
+            if anchor is not None and adds_to(anchor, link.anaphor):
+                self._note(link.anaphor, anchor, "bridging", link.score)
 
 
 def check_options(threshold: float, kinds: Iterable[str]) -> list[str]:

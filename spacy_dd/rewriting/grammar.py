@@ -25,9 +25,9 @@ PERSONAL = (
     | _words("we us our ours myself yourself himself herself itself themselves ourselves")
 )
 VAGUE = PERSONAL | _words(
-    """this that these those here there one ones some someone somebody something anyone anybody
-    anything everyone everybody everything nobody nothing which what who both all each it's
-    that's"""
+    """the a thing things stuff bit this that these those here there one ones some someone
+    somebody something anyone anybody anything everyone everybody everything nobody nothing
+    which what who both all each it's that's"""
 )
 _POSSESSIVE = _words("my mine your yours his hers its their theirs")
 _MODALS = _words("can ca could will wo would shall should may might must did had was 'll 'd ll d")
@@ -88,6 +88,7 @@ _FILLER_PHRASES = {
     ("you", "two"),
     ("you", "both"),
 }
+_HEDGES = _words("think guess suppose reckon believe know see mean")
 _ANONYMOUS = re.compile(
     r"(?:speaker|spk|participant|person|guest|user|voice|channel|unknown|unidentified|anonymous|"
     r"assistant|human|gpt|bot|model|me|you|s|p|u|[\W_])*(?:[\d\W_]*|[a-z])|.*\d{4}.*|\S*\d\S*\d\S*|[a-z]{2}",
@@ -230,9 +231,26 @@ class Place:
             return None if self._shares_its_verb() else [_over(token, _third_person(verb))]
         return [] if verb in _MODALS or verb in _PAST or verb.endswith("ed") else None
 
+    def _is_better_left(self) -> bool:
+        """In a set phrase, a stutter, a broken-off start, a hedge or an introduction."""
+        before, after = ([norm(token) for token in side[:3]] for side in (self.before, self.after))
+        is_hedge = self.word == "i" and self.next in _HEDGES and not "".join(after[1:2]).isalpha()
+        introduces = (self.word, self.next) == ("my", "name") or (
+            self.word == "i"
+            and self.next in ("am", "'m", "m")
+            and any(t.is_title for t in self.after[1:2])
+        )
+        return bool(
+            {(self.previous, self.word), (self.word, self.next)} & _FILLER_PHRASES
+            or any(self.word in side[:2] and "," not in side[:2] for side in (before, after))
+            or "disfmarker" in after
+            or is_hedge
+            or introduces
+        )
+
     def replace(self, name: Name, opens_a_mention: bool) -> list[Change] | None:
         """The changes that put the name in this pronoun's place, the pronoun's own first."""
-        if {(self.previous, self.word), (self.word, self.next)} & _FILLER_PHRASES:
+        if self._is_better_left():
             return None
         if self.word in PLURAL and (self.next in ("all", "both") and not name.is_plural):
             return None
@@ -245,6 +263,8 @@ class Place:
             )
         if owns and self.word in ("its", "my", "your", "their") and not opens_a_mention:
             return None  # `its` for `it's`, `your` for `you're`
+        if owns and self._clitic():  # `mine's`
+            return None
         further: list[Change] | None = []
         if self.word in ("i", "you") or (self.word == "they" and not name.is_plural):
             further = self._agreement()

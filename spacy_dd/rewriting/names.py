@@ -1,5 +1,6 @@
 """Chooses the words that will stand for a pronoun, and says how sure that choice is."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,10 +9,12 @@ from math import prod
 from spacy.tokens import Span
 
 from ..annotations.views import IdentityChain
-from ..dialogue.english import FILLERS, OPENING_KINDS
+from ..dialogue.english import FILLERS, MARKS, OPENING_KINDS
 from .grammar import PERSONAL, VAGUE, norm
 
 _LONGEST = 8
+_HESITATIONS = {"um", "uh", "mm", "er"}
+_REPEAT = re.compile(r"\b(\w+(?: \w+){0,2})(?: \1\b)+")
 _UNSPECIFIC = frozenset(
     "no any every each another other some many few several more what which whatever how".split()
 )
@@ -39,7 +42,7 @@ def can_name(mention: Span) -> bool:
         and words[0] not in _UNSPECIFIC
         and words[-1] not in ("'s", "s", "'", "one", "ones", "the", "a")
         and not stumbles
-        and not {"um", "uh", "mm", "er"} & set(words)
+        and not _HESITATIONS & set(words)
         and not set(words) <= FILLERS
         and not any(word in PERSONAL and word not in OPENING_KINDS for word in words)
         and "\n" not in mention.text
@@ -59,7 +62,7 @@ def namings(chain: IdentityChain) -> Iterator[Naming | None]:
             yield Naming(chain.mentions[named], prod(since))
         keeps_name = named is not None and is_name(chain.mentions[named]) and not is_name(mention)
         if can_name(mention) and not (keeps_name and prod(since) > 0.8):
-            named, since = index, []
+            named, since = index, [scores[index]]
 
 
 def definite(text: str, mention: Span, opens_utterance: bool, whole: str) -> str:
@@ -73,3 +76,18 @@ def definite(text: str, mention: Span, opens_utterance: bool, whole: str) -> str
     if opens_utterance and first == mention[0].text and first.istitle() and is_common:
         return first.lower() + space + rest
     return text
+
+
+def tidied(quote: str) -> str:
+    """A quotation without marks, hesitations, repeated words and outer punctuation."""
+    words = [word for word in MARKS.sub("", quote).split() if word.lower() not in _HESITATIONS]
+    return _REPEAT.sub(r"\1", " ".join(words)).lstrip(".,;… ").rstrip(".!?,; ")
+
+
+def adds_to(anchor: Span, anaphor: Span) -> bool:
+    """Whether the anchor has a content word that the anaphor lacks."""
+
+    def stems(span: Span) -> set[str]:
+        return {norm(t).removesuffix("s")[:5] for t in span if not t.is_stop and not t.is_punct}
+
+    return bool(stems(anchor) - stems(anaphor))

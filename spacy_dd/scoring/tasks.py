@@ -116,10 +116,7 @@ def bridging_outcomes(key: Labels, response: Labels) -> dict[Extent, dict[str, C
 def _counts(pair: Pair, task: str, singletons: bool, splits: bool) -> Iterable[dict[str, Counts]]:
     key, response = pair
     if task == "bridging":
-        return [
-            dict.fromkeys(("recognition", "mention", "entity"), Counts()),
-            *bridging_outcomes(*pair).values(),
-        ]
+        return bridging_outcomes(*pair).values()
     chains = [side.deixis_chains if task == "deixis" else side.chains or [] for side in pair]
     entities = [entities_of(side, singletons, splits) for side in chains]
     counts = {name: metric(*entities) for name, metric in METRICS.items()}
@@ -139,7 +136,7 @@ def score(
             for name, value in counts.items():
                 totals[name] += value
     if task == "bridging":
-        return {name: counts.as_dict() for name, counts in totals.items()}
+        return {name: totals[name].as_dict() for name in ("recognition", "mention", "entity")}
     halves = [totals.pop(name, Counts()) for name in ("blanc_links", "blanc_non_links")]
     used = [half.as_dict() for half in halves if half.in_key or half.in_response] or [
         Counts().as_dict()
