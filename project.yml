@@ -7,7 +7,7 @@ vars:
   source: git # or a folder that is laid out like assets/corpora
   exclude: NONE # training documents whose id matches this regular expression are left out
   steps:
-    general: { deixis: 400, identity: 1200, bridging: 440 }
+    general: { deixis: 400, identity: 1200, bridging: 880 }
     dialogue: { deixis: 240, identity: 800, bridging: 160 }
   gpu: -1
 

@@ -22,13 +22,13 @@ GRID: dict[tuple[str, str, str], list[float | None]] = {
     ("deixis", "dd_resolver", "threshold"): [0.2, 0.3, 0.4, 0.5, 0.6],
     ("deixis", "dd_resolver", "window"): [1, 3, 5, None],
     ("deixis", "dd_resolver", "split_threshold"): [0.3, 0.5, None],
-    ("identity", "wcs_clusterer", "mention_threshold"): [0.3, 0.4, 0.5, 0.6],
-    ("identity", "wcs_clusterer", "split_threshold"): [0.1, 0.3, 0.5, None],
+    ("identity", "wcs_clusterer", "mention_threshold"): [0.3, 0.5, 0.7],
+    ("identity", "wcs_clusterer", "split_threshold"): [0.5, None],
     ("identity", "wcs_clusterer", "speaker_rules"): [False, True],
     ("bridging", "bridging_linker", "speakers_as_anchors"): [False, True],
-    ("bridging", "bridging_linker", "threshold"): [0.2, 0.25, 0.3, 0.35, 0.4, 0.5],
+    ("bridging", "bridging_linker", "threshold"): [0.2, 0.3, 0.4, 0.45, 0.5, 0.55, 0.6],
 }
-EDIT_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9)
+EDIT_THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 _LINKS = {"deixis": "overlap", "identity": "muc", "bridging": "entity"}
 
 

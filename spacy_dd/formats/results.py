@@ -145,6 +145,7 @@ class _Chain(BaseModel):
     mentions: list[_Quote]
     parts: list[int] = []
     non_referring_parts: list[_Quote] = []
+    scores: list[float] = []
     speaker: str | None = None
 
 
@@ -250,6 +251,7 @@ def _record(document: _Document, fallback_id: str) -> Record:
                 c.parts,
                 [p.extent for p in c.non_referring_parts],
                 c.speaker,
+                c.scores if len(c.scores) == len(c.mentions) else [],
             )
             for c in document.chains
         ]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .mentions import KIND, KINDS, NOBODY, Ints, Mention
+from .mentions import KIND, KINDS, NOBODY, PRONOUNS, Ints, Mention
 from .workspace import Entry, Workspace
 
 _SIZE_CLASSES = np.array([0, 0, 1, 2, 2, 3, 3, 3, 4])
@@ -15,6 +15,7 @@ _TEMPERATURE = 2.0
 """The network is too sure of its choices on new text. This changes scores, and no choice."""
 _THIRD_PERSON = {KIND[kind] for kind in ("he", "she", "it", "they", "name")}
 _NEEDS_ANTECEDENT = {KIND["he"], KIND["she"]}
+_SINGULAR = {*_NEEDS_ANTECEDENT, KIND["it"]}
 _UNLIKELY = 0.02
 """Scales the chance that *he* or *she* starts a cluster, which short texts make too large."""
 CLUSTER_STATES = (len(KINDS), 4 * _SIZES)
@@ -46,22 +47,32 @@ def _is_third_person(mention: Mention) -> bool:
     return is_other and not mention.is_quoted
 
 
-def _ruled_out(mention: Mention, options: Ints, who: Ints, spoken_of_by: Ints) -> NDArray[np.bool_]:
-    """The candidates that the speakers forbid.
+def _ruled_out(mention: Mention, options: Ints, who: Ints, facts: Ints) -> NDArray[np.bool_]:
+    """The candidates that person and speaker forbid.
 
-    options: each candidate's cluster. who: whom that stands for. spoken_of_by: who said the
-    candidate, if it is in the third person, in which people do not speak of themselves.
+    options: each candidate's cluster. who: whom that stands for.
+    facts: (3, candidates): its kind, its speaker, and whether it is in the third person.
     """
+    kinds, speakers, is_third = facts
+
+    def clusters_with(members: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.asarray(np.bincount(options, members)[options] > 0)
+
     person = _stands_for(mention)
     if person != NOBODY and (who == person).any():
         return np.asarray(who != person)
-    taken = (who != NOBODY) & (person != NOBODY)
+    out = (who != NOBODY) & (person != NOBODY)
     if mention.kind == KIND["i"] and not mention.is_quoted:
-        return np.asarray(taken | np.isin(options, options[spoken_of_by == mention.speaker]))
-    is_another = _is_third_person(mention) or (
-        mention.kind == KIND["you"] and not mention.is_quoted
-    )
-    return np.asarray(taken | ((who == mention.speaker) & (who != NOBODY) & is_another))
+        # Nobody speaks of themselves in the third person, and others do so only if they also say
+        # `you`. Text that nobody speaks, such as a scene's description, is free to.
+        by_others = clusters_with((is_third > 0) & (speakers != NOBODY))
+        out |= clusters_with((is_third > 0) & (speakers == mention.speaker))
+        out |= by_others & ~clusters_with(kinds == KIND["you"])
+    elif _is_third_person(mention) or (mention.kind == KIND["you"] and not mention.is_quoted):
+        out |= (who == mention.speaker) & (who != NOBODY)
+    if mention.kind in _SINGULAR:
+        out |= clusters_with(kinds == KIND["we"]) & ~clusters_with(kinds >= len(PRONOUNS))
+    return np.asarray(out)
 
 
 def cluster(
@@ -85,9 +96,9 @@ def cluster(
     speakers, sizes = np.zeros((2, len(clusters) + len(rows)), dtype=np.int64)
     for i, known in enumerate(clusters):
         speakers[i], sizes[i] = known.speaker, _SIZE_CLASSES[min(known.size, 8)]
-    spoken_of_by = np.array(
-        [e.mention.speaker if _is_third_person(e.mention) else -1 for e in table]
-    )
+    facts = np.array(
+        [(e.mention.kind, e.mention.speaker, _is_third_person(e.mention)) for e in table]
+    ).T
     result = Clustering(cluster_of, np.zeros_like(candidates), [], [])
     for step, row in enumerate(rows):
         mention, options = table[row].mention, cluster_of[candidates[step]]
@@ -103,9 +114,8 @@ def cluster(
             weights = np.exp(np.clip(scores[step] + state_scores[mention.kind, states], -60, 60))
             alone = 1.0
             if speaker_rules:
-                real = candidates[step] >= 0
-                said_by = np.where(real, spoken_of_by[candidates[step]], -1)
-                weights[_ruled_out(mention, options, who, said_by)] = 0
+                known = np.where(candidates[step] >= 0, facts[:, candidates[step]], -1)
+                weights[_ruled_out(mention, options, who, known)] = 0
                 person = _stands_for(mention)
                 alone = float(person == NOBODY or person not in who)
                 alone *= _UNLIKELY if mention.kind in _NEEDS_ANTECEDENT else 1

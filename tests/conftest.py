@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import spacy_dd
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def nlp():
+    """The whole packaged pipeline. It also keeps the base encoder loaded for the other tests."""
+    return spacy_dd.load()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not (folder / "corpora").is_dir():
+        pytest.skip("needs the corpora and scorer cases in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def launch():
+    return (ROOT / "assets" / "launch.txt").read_text("utf8")
