@@ -26,7 +26,7 @@ GRID: dict[tuple[str, str, str], list[float | None]] = {
     ("identity", "wcs_clusterer", "split_threshold"): [0.5, None],
     ("identity", "wcs_clusterer", "speaker_rules"): [False, True],
     ("bridging", "bridging_linker", "speakers_as_anchors"): [False, True],
-    ("bridging", "bridging_linker", "threshold"): [0.2, 0.3, 0.4, 0.45, 0.5, 0.55, 0.6],
+    ("bridging", "bridging_linker", "threshold"): [0.15, 0.3, 0.4, 0.45, 0.6],
 }
 EDIT_THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 _LINKS = {"deixis": "overlap", "identity": "muc", "bridging": "entity"}

@@ -15,7 +15,7 @@ def test_the_linker_works_alone(nlp):
     doc = blank_with("bridging_linker")(TEXT)
     [link] = doc._.bridging
     assert bridges(doc) == bridges(nlp(TEXT)) == [("the roof", "an old house")]
-    assert 0.3 < link.score <= 1
+    assert link.relation == "part" and 0.45 < link.score <= 1
     assert [
         s.text for key in ("bridging_anaphors", "bridging_anchors") for s in doc.spans[key]
     ] == [*bridges(doc)[0]]

@@ -43,6 +43,8 @@ class BridgingRequest:
     """Mentions that cannot be bridging anaphors."""
     speakers_as_anchors: bool = True
     """Whether to keep a link to an entity that is mentioned as *I*, *we* or *you*."""
+    trust: dict[Extent, float] = field(default_factory=dict)
+    """The probability that a mention and its place in its chain are right, if that is in doubt."""
     scheme: int = 0
     gold: list[Bridge] | None = None
     """None in training where the document has no bridging labels."""
@@ -252,6 +254,8 @@ class LinkerNetwork(nn.Module):
             certainty = (
                 torch.stack([logits.sigmoid() for _, logits in encoded]).mean(dim=0).tolist()
             )
+            trust = (request.trust.get(span, 1.0) for span in block.spans)
+            certainty = [share * factor for share, factor in zip(certainty, trust, strict=True)]
             threshold = request.threshold
         else:
             given = set(request.anaphors)

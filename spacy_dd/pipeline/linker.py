@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 from typing import Any
 
@@ -99,9 +99,10 @@ class Linker(HeadPipe):
         given, numbers = set(request.anaphors or []), count()
         for chain in self._chains(doc):
             number = next(numbers)
-            for span in filter(None, map(layout.touched, chain.mentions)):
-                number = next(numbers) if span in given else number
-                request.chain_of[span] = number
+            for mention, score in zip(chain.mentions, chain.scores or repeat(1.0), strict=False):
+                if span := layout.touched(mention):
+                    number = next(numbers) if span in given else number
+                    request.chain_of[span], request.trust[span] = number, score
         for span in request.anaphors or []:
             request.chain_of.setdefault(span, next(numbers))
         return request
