@@ -6,27 +6,40 @@ vars:
   protocol: release # or paper
   source: git # or a folder that is laid out like assets/corpora
   exclude: NONE # training documents whose id matches this regular expression are left out
-  steps:
-    general: { deixis: 400, identity: 1200, bridging: 880 }
-    dialogue: { deixis: 240, identity: 800, bridging: 160 }
+  profile: cpu # for the published systems; or paper
   gpu: -1
+  # A step is one document, or an excerpt of up to 1,200 words.
+  steps:
+    base: 1600
+    fast: 1200
+    distil: 800
+    paper: 210
+    release: 500
+  rates:
+    base: 0.0006
+    fast: 0.0008
 
 directories: [assets, corpus, training, metrics]
 
 workflows:
-  train: [pretrain-deixis, pretrain-identity, pretrain-bridging, train-deixis, train-identity, train-bridging]
-  tune: [folds, thresholds]
+  train: [pretrain, tune, finish]
+  train-fast: [label, pretrain-fast, distil, tune-fast, finish-fast]
+  papers: [papers-table, papers-grid]
   all:
     - fetch
     - convert
-    - pretrain-deixis
-    - pretrain-identity
-    - pretrain-bridging
-    - train-deixis
-    - train-identity
-    - train-bridging
+    - pretrain
+    - tune
+    - finish
     - package
     - evaluate
+    - label
+    - pretrain-fast
+    - distil
+    - tune-fast
+    - finish-fast
+    - package-fast
+    - evaluate-fast
 
 commands:
   - name: fetch
@@ -43,128 +56,129 @@ commands:
     deps: [assets/corpora, scripts/convert.py]
     outputs: [corpus]
 
-  - name: pretrain-deixis
-    help: Train deixis and the encoder's mix on GUM and the Pear stories, for both protocols
+  - name: pretrain
+    help: Train base on GUM, GUMBridge and the Pear stories, for both protocols
     script:
       - >-
-        python -m spacy train configs/deixis.cfg --output training/general/deixis
-        --paths.train corpus/general --paths.dev corpus/dev.spacy --paths.cache training/cache
-        --training.max_steps ${vars.steps.general.deixis} --gpu-id ${vars.gpu}
-    deps: [configs/deixis.cfg, corpus/general, corpus/dev.spacy]
-    outputs: [training/general/deixis/model-last]
+        python -m scripts.train base corpus/general training/base/general
+        ${vars.steps.base} 0.0015 --gpu ${vars.gpu}
+    deps: [configs/joint.cfg, corpus/general]
+    outputs: [training/base/general]
 
-  - name: pretrain-identity
-    help: Train identity on GUM and the Pear stories, for both protocols
+  - name: tune
+    help: Cross-validate base on the paper protocol's dialogues, to calibrate it and try settings
     script:
       - >-
-        python -m spacy train configs/identity.cfg --output training/general/identity
-        --paths.encoder training/general/deixis/model-last
-        --paths.train corpus/general --paths.dev corpus/dev.spacy --paths.cache training/cache
-        --training.max_steps ${vars.steps.general.identity} --gpu-id ${vars.gpu}
-    deps: [configs/identity.cfg, corpus/general, training/general/deixis/model-last]
-    outputs: [training/general/identity/model-last]
+        python -m scripts.folds base training/base/general
+        ${vars.steps.paper} ${vars.rates.base} --gpu ${vars.gpu}
+      - python -m scripts.tune base
+    deps: [corpus/paper/train, training/base/general]
+    outputs: [training/base/calibration.json]
 
-  - name: pretrain-bridging
-    help: Train bridging on GUMBridge and the Pear stories, for both protocols
+  - name: finish
+    help: Finish base on the protocol's dialogues
     script:
       - >-
-        python -m spacy train configs/bridging.cfg --output training/general/bridging
-        --paths.encoder training/general/deixis/model-last
-        --paths.clusterer training/general/identity/model-last
-        --paths.train corpus/general-bridging --paths.dev corpus/dev-bridging.spacy
-        --paths.cache training/cache
-        --training.max_steps ${vars.steps.general.bridging} --gpu-id ${vars.gpu}
-    deps: [configs/bridging.cfg, corpus/general-bridging, training/general/identity/model-last]
-    outputs: [training/general/bridging/model-last]
-
-  - name: train-deixis
-    help: Finish deixis on the protocol's dialogues
-    script:
-      - >-
-        python -m spacy train configs/deixis-finetune.cfg --output training/${vars.protocol}/deixis
-        --paths.weights training/general/deixis/model-last
-        --paths.train corpus/${vars.protocol}/train --paths.dev corpus/dev.spacy
-        --paths.cache training/cache
-        --training.max_steps ${vars.steps.dialogue.deixis} --gpu-id ${vars.gpu}
-    deps:
-      - configs/deixis-finetune.cfg
-      - corpus/${vars.protocol}/train
-      - training/general/deixis/model-last
-    outputs: ["training/${vars.protocol}/deixis/model-last"]
-
-  - name: train-identity
-    help: Finish identity on the protocol's dialogues, among some transcribed speech
-    script:
-      - >-
-        python -m spacy train configs/identity.cfg --output training/${vars.protocol}/identity
-        --paths.encoder training/general/deixis/model-last
-        --paths.weights training/general/identity/model-last
-        --paths.train corpus/${vars.protocol}/train --paths.replay corpus/speech.spacy
-        --paths.dev corpus/dev.spacy --paths.cache training/cache
-        --training.optimizer.learn_rate.initial_rate 0.001
-        --training.max_steps ${vars.steps.dialogue.identity} --gpu-id ${vars.gpu}
-    deps:
-      - configs/identity.cfg
-      - corpus/${vars.protocol}/train
-      - corpus/speech.spacy
-      - training/general/identity/model-last
-    outputs: ["training/${vars.protocol}/identity/model-last"]
-
-  - name: train-bridging
-    help: Finish bridging on the protocol's dialogues
-    script:
-      - >-
-        python -m spacy train configs/bridging.cfg --output training/${vars.protocol}/bridging
-        --paths.encoder training/general/deixis/model-last
-        --paths.clusterer training/${vars.protocol}/identity/model-last
-        --paths.weights training/general/bridging/model-last
-        --paths.train corpus/${vars.protocol}/train --paths.dev corpus/dev-bridging.spacy
-        --paths.cache training/cache --training.optimizer.learn_rate.initial_rate 0.0005
-        --training.max_steps ${vars.steps.dialogue.bridging} --gpu-id ${vars.gpu}
-    deps:
-      - configs/bridging.cfg
-      - corpus/${vars.protocol}/train
-      - training/general/bridging/model-last
-      - training/${vars.protocol}/identity/model-last
-    outputs: ["training/${vars.protocol}/bridging/model-last"]
-
-  - name: folds
-    help: Train without each third of the paper protocol's training dialogues
-    script:
-      - >-
-        python -m scripts.folds ${vars.steps.dialogue.deixis} ${vars.steps.dialogue.identity}
-        ${vars.steps.dialogue.bridging}
-    deps: [configs, corpus/paper/train, training/general]
-    outputs: [training/folds]
-
-  - name: thresholds
-    help: Score a range of settings on the dialogues that each fold left out
-    script:
-      - python -m scripts.tune
-    deps: [training/folds]
-    no_skip: true
+        python -m scripts.finish base ${vars.protocol} training/base/general
+        ${vars.steps.paper} ${vars.steps.release} ${vars.rates.base} --gpu ${vars.gpu}
+    deps: ["corpus/${vars.protocol}/train", training/base/general]
+    outputs: ["training/base/${vars.protocol}"]
 
   - name: package
-    help: Copy the trained weights to spacy_dd/weights/base (release) or weights/paper (paper)
+    help: Copy base to spacy_dd/weights (release) or weights/paper (paper)
     script:
-      - python -m scripts.package ${vars.protocol}
-    deps:
-      - training/${vars.protocol}/deixis/model-last
-      - training/${vars.protocol}/identity/model-last
-      - training/${vars.protocol}/bridging/model-last
+      - python -m scripts.package base ${vars.protocol}
+    deps: ["training/base/${vars.protocol}", training/base/calibration.json]
     no_skip: true
 
   - name: evaluate
-    help: Score the packaged weights on the protocol's test sets
+    help: Score the packaged base on the protocol's test sets, then its headline scores in fp32
     script:
-      - python -m scripts.evaluate ${vars.protocol}
+      - python -m scripts.evaluate base ${vars.protocol}
+      - python -m scripts.evaluate base ${vars.protocol} --backend torch --brief
     deps: ["corpus/${vars.protocol}/test"]
-    outputs: ["metrics/${vars.protocol}.md"]
+    no_skip: true
+
+  - name: label
+    help: Have the packaged base label meetings and chats
+    script:
+      - >-
+        python -m scripts.label ${vars.protocol} training/model-labelled-${vars.protocol}.jsonl
+        ${vars.steps.distil}
+    deps: [assets/corpora/unlabelled, "training/base/${vars.protocol}"]
+    outputs: ["training/model-labelled-${vars.protocol}.jsonl"]
+
+  - name: pretrain-fast
+    help: Train fast on GUM, GUMBridge and the Pear stories, for both protocols
+    script:
+      - >-
+        python -m scripts.train fast corpus/general training/fast/general
+        ${vars.steps.fast} 0.002 --gpu ${vars.gpu}
+    deps: [configs/joint.cfg, corpus/general]
+    outputs: [training/fast/general]
+
+  - name: distil
+    help: Train fast on the model-labelled conversations
+    script:
+      - >-
+        python -m scripts.train fast training/model-labelled-${vars.protocol}.jsonl
+        training/fast/${vars.protocol}-distilled ${vars.steps.distil} 0.0015
+        --start training/fast/general --replay corpus/general --gpu ${vars.gpu}
+    deps: ["training/model-labelled-${vars.protocol}.jsonl", training/fast/general]
+    outputs: ["training/fast/${vars.protocol}-distilled"]
+
+  - name: tune-fast
+    help: Cross-validate fast to calibrate it, from before it met a teacher that knows the dialogues
+    script:
+      - >-
+        python -m scripts.folds fast training/fast/general
+        ${vars.steps.paper} ${vars.rates.fast} --gpu ${vars.gpu}
+      - python -m scripts.tune fast --no-settings
+    deps: [corpus/paper/train, training/fast/general]
+    outputs: [training/fast/calibration.json]
+
+  - name: finish-fast
+    help: Finish fast on the protocol's dialogues
+    script:
+      - >-
+        python -m scripts.finish fast ${vars.protocol} training/fast/${vars.protocol}-distilled
+        ${vars.steps.paper} ${vars.steps.release} ${vars.rates.fast} --gpu ${vars.gpu}
+    deps: ["corpus/${vars.protocol}/train", "training/fast/${vars.protocol}-distilled"]
+    outputs: ["training/fast/${vars.protocol}"]
+
+  - name: package-fast
+    help: Copy fast to spacy_dd/weights (release) or weights/paper (paper)
+    script:
+      - python -m scripts.package fast ${vars.protocol}
+    deps: ["training/fast/${vars.protocol}", training/fast/calibration.json]
+    no_skip: true
+
+  - name: evaluate-fast
+    help: Score the packaged fast on the protocol's test sets, in int8 and in fp32
+    script:
+      - python -m scripts.evaluate fast ${vars.protocol} --brief
+      - python -m scripts.evaluate fast ${vars.protocol} --backend torch --brief
+    deps: ["corpus/${vars.protocol}/test"]
     no_skip: true
 
   - name: benchmark
-    help: Measure the packaged pipeline's time and memory on meetings
+    help: Measure the packaged models' speed, start-up and memory on meetings
     script:
-      - python -m benchmarks.scaling corpus/release/train/AMI.spacy metrics/benchmark.md
-    deps: [corpus/release/train/AMI.spacy]
+      - python -m benchmarks.speed assets/corpora/unlabelled/ami metrics/speed.md
+      - python -m benchmarks.scaling assets/corpora/unlabelled/ami metrics/scaling.md
+    deps: [assets/corpora/unlabelled/ami]
+    no_skip: true
+
+  - name: papers-table
+    help: Train and score every published system and ablation
+    script:
+      - python -m scripts.papers.table --profile ${vars.profile} --gpu ${vars.gpu}
+    deps: [corpus/paper]
+    no_skip: true
+
+  - name: papers-grid
+    help: Tune the deixis paper's model as the paper does, leaving one corpus out
+    script:
+      - python -m scripts.papers.grid --profile ${vars.profile} --gpu ${vars.gpu}
+    deps: [corpus/paper]
     no_skip: true

@@ -14,27 +14,11 @@ import typer
 
 import spacy_dd
 from scripts.tables import report, table
-from scripts.typing_style import as_typed
-from spacy_dd.formats import read_records
 
-WORDS = 9000
+from .meetings import HOUR, Turns, count_words, meeting
+
 DEIXIS = ["dd_resolver"]
 ALL = ["dd_anaphor_tagger", "dd_resolver", "wcs_clusterer", "bridging_linker"]
-Turns = list[tuple[str | None, str]]
-
-
-def meeting(path: Path) -> Turns:
-    """The file's first turns, as typed text, up to about an hour of speech."""
-    turns: Turns = []
-    words = 0
-    for record in (as_typed(record, "'") for record in read_records(path)):
-        spaces = record.spaces or [True] * len(record.words)
-        for turn in record.turns:
-            text = "".join(record.words[i] + " " * spaces[i] for i in range(*turn.extent))
-            if words < WORDS:
-                turns.append((turn.speaker, text))
-                words += len(text.split())
-    return turns
 
 
 def measure(pipelines: list[list[str]], turns: Turns, rounds: int) -> tuple[list[float], float]:
@@ -73,14 +57,14 @@ def live(turns: Turns, at: tuple[int, ...], timed: int = 40) -> list[float]:
     return [median(times) for times in seconds]
 
 
-def main(corpus: Path, output: Path) -> None:
-    turns = meeting(corpus)
-    words = sum(len(text.split()) for _, text in turns)
+def main(folder: Path, output: Path) -> None:
+    turns, ten_hours = meeting(folder), meeting(folder, 10 * HOUR)
+    words, more = count_words(turns), count_words(ten_hours)
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
     ) as pool:
-        (deixis, short), short_peak = pool.submit(measure, [DEIXIS, ALL], turns, 3).result()
-        (long,), long_peak = pool.submit(measure, [ALL], turns * 10, 1).result()
+        (deixis, short), short_peak = pool.submit(measure, [DEIXIS, ALL], turns, 5).result()
+        (long,), long_peak = pool.submit(measure, [ALL], ten_hours, 1).result()
     early, late = live(turns, (50, 2000))
     rows = [
         ["deixis alone", f"{words:,}", f"{deixis:.1f}", "", ""],
@@ -93,9 +77,9 @@ def main(corpus: Path, output: Path) -> None:
         ],
         [
             "all four",
-            f"{10 * words:,}",
+            f"{more:,}",
             f"{long:.1f}",
-            f"{long / short / 10:.2f}× the time per word",
+            f"{long / more / (short / words):.2f}× the time per word",
             f"{long_peak:.2f}",
         ],
         ["live, a turn after 50", "", f"{early:.2f}", "", ""],

@@ -1,9 +1,8 @@
 """Converts the corpora to .spacy files, laid out by protocol.
 
-corpus/general/             GUM train and Pear stories, which both protocols train on first
-corpus/general-bridging/    the same with GUMBridge
-corpus/speech.spacy         transcribed speech from among those, replayed while finishing identity
-corpus/dev*.spacy           GUM's and GUMBridge's dev documents, to watch training with
+corpus/general/             GUM train with GUMBridge's bridging, and the Pear stories
+corpus/dev.spacy            the same of GUM dev
+corpus/watched.spacy        its conversations, for the training logs
 corpus/PROTOCOL/train/ and test/
 """
 
@@ -36,23 +35,31 @@ def _gum_splits(folder: Path) -> dict[str, list[Record]]:
     return splits
 
 
-def _bridging_splits(folder: Path, gum: dict[str, list[Record]]) -> dict[str, list[Record]]:
+def _with_bridging(gum: list[Record], bridging: list[Record]) -> list[Record]:
+    """GUM with GUMBridge's denser bridging layer in place of its own, where the words agree."""
+    twins = {record.id: record for record in bridging}
+    merged = []
+    for record in gum:
+        twin = twins.pop(record.id, None)
+        links = twin.labels.bridging if twin and twin.words == record.words else None
+        merged.append(replace(record, labels=replace(record.labels, bridging=links)))
+    return [*merged, *twins.values()]
+
+
+def _with_turns(bridging: list[Record], gum: list[Record]) -> list[Record]:
     """GUMBridge, which has no speakers, with GUM's turns wherever the words agree."""
-    twins = {record.id: record for records in gum.values() for record in records}
-    return {
-        split: [
-            replace(twin, labels=record.labels, syntax=None)
-            if (twin := twins.get(record.id)) and twin.words == record.words
-            else record
-            for record in read_records(folder / "data" / split)
-        ]
-        for split in ("train", "dev", "test")
-    }
+    twins = {record.id: record for record in gum}
+    return [
+        replace(twin, labels=record.labels, syntax=None)
+        if (twin := twins.get(record.id)) and twin.words == record.words
+        else record
+        for record in bridging
+    ]
 
 
 def main(corpora: Path, output: Path, exclude: str = "") -> None:
     """exclude: a regular expression; training documents whose id matches it are left out."""
-    for part in ("general", "general-bridging", *_PROTOCOLS):
+    for part in ("general", *_PROTOCOLS):
         shutil.rmtree(output / part, ignore_errors=True)
         (output / part).mkdir(parents=True)
 
@@ -64,16 +71,14 @@ def main(corpora: Path, output: Path, exclude: str = "") -> None:
             print(f"{name}\n{census(records)}\n", flush=True)
 
     gum = _gum_splits(corpora / "gum")
-    write(gum["train"], "general/GUM")
-    pear = read_records(corpora / "arrau" / "ARRAU2.1_Pear_Stories.zip")
-    write(pear, "general/Pear")
-    gumbridge = _bridging_splits(corpora / "gumbridge", gum)
-    write(gumbridge["train"], "general-bridging/GUMBridge")
-    write(pear, "general-bridging/Pear")
-    write(gumbridge["dev"], "dev-bridging")
-    write(gumbridge["test"], "release/test/GUMBridge")
-    write([*pear[::2], *(r for r in gum["train"] if "_conversation_" in r.id)], "speech")
-    write(gum["dev"], "dev")
+    gum = {split: gum[split] for split in ("train", "dev", "test")}
+    bridging = {split: read_records(corpora / "gumbridge" / "data" / split) for split in gum}
+    write(_with_bridging(gum["train"], bridging["train"]), "general/GUM")
+    write(read_records(corpora / "arrau" / "ARRAU2.1_Pear_Stories.zip"), "general/Pear")
+    dev = _with_bridging(gum["dev"], bridging["dev"])
+    write(dev, "dev")
+    write([record for record in dev if "_conversation_" in record.id], "watched")
+    write(_with_turns(bridging["test"], gum["test"]), "release/test/GUMBridge")
     write(gum["test"], "release/test/GUM")
     for part, patterns in _PROTOCOLS.items():
         for prefix, name in _DIALOGUES.items():

@@ -12,16 +12,15 @@ import spacy_dd
 from spacy_dd.annotations.records import LAYERS, Record
 from spacy_dd.formats import read_records
 from spacy_dd.pipeline.head import warn_if_trained_on
-from spacy_dd.scoring import bootstrap
+from spacy_dd.scoring.calibration import judged_links
 from spacy_dd.scoring.counts import Counts
 from spacy_dd.scoring.tasks import Pair, score
-from spacy_dd.training.cache import use_cache
 from spacy_dd.training.corpus import SETTINGS, input_doc
 
-from .paths import CACHE, Protocol
+from .paths import Model, Protocol
 from .pronoun_edits import judge
 from .runs import Runs
-from .tables import report, table
+from .tables import intervals, report, table
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,7 @@ ROWS = {
         Row("CoNLL, gold anaphors", "gold-anaphors"),
         Row("CoNLL, typed with `'`", "straight"),
         Row("CoNLL, typed with `’`", "curly"),
+        Row("CoNLL, lower case, no punctuation", "bare"),
         Row("anaphor precision", "predicted", "anaphor", "p"),
         Row("anaphor recall", "predicted", "anaphor", "r"),
         Row("antecedent F1", "predicted", "antecedent"),
@@ -55,6 +55,7 @@ ROWS = {
         Row("CoNLL, predicted", "predicted"),
         Row("CoNLL, no singletons or split antecedents", "predicted", singletons_and_splits=False),
         Row("CoNLL, gold mentions", "gold-mentions"),
+        Row("CoNLL, lower case, no punctuation", "bare"),
         Row("CoNLL, raw text", "raw"),
         Row("CoNLL, live", "live"),
         Row("mention F1", "predicted", "mention"),
@@ -69,6 +70,8 @@ ROWS = {
         Row("recall, predicted", "predicted", "entity", "r"),
     ],
 }
+_HEADLINES = ("CoNLL, predicted", "Entity-F1, gold anaphors", "Entity-F1, predicted")
+_THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 _LAYERS_OF = {"GUM": ("deixis", "identity"), "GUMBridge": ("bridging",)}
 """The two hold the same documents. Each is scored on what it is the authority for."""
 
@@ -80,16 +83,7 @@ def cells(row: Row, sets: list[list[Pair]], task: str) -> list[str]:
         values = [100 * one[row.side] for one in scores if one]
         figures = [f"{100 * one[row.side]:.1f}" if one else "" for one in scores]
         return [*figures, f"{np.mean(values):.1f}" if values else ""]
-    whole = row.singletons_and_splits
-    drawn = [
-        bootstrap.resample([pairs], task, seed=seed, singletons=whole, split_antecedents=whole)
-        for seed, pairs in enumerate(sets)
-    ]
-    drawn.append((np.mean([s for s, _ in drawn], axis=0), np.mean([r for _, r in drawn], axis=0)))
-    return [
-        "{:.1f} ({:.0f}–{:.0f})".format(100 * scores[0], *bootstrap.middle(100 * resampled))
-        for scores, resampled in drawn
-    ]
+    return intervals(sets, task, row.singletons_and_splits)
 
 
 def edit_table(sets: dict[str, list[Record]], runs: Runs) -> str:
@@ -119,9 +113,20 @@ def edit_table(sets: dict[str, list[Record]], runs: Runs) -> str:
     return table(["pronoun edits that are right, %", *sets, "together"][: len(rows[0])], rows)
 
 
-def main(protocol: Protocol, live: bool = True) -> None:
-    """live: whether to resolve turn by turn as well, which takes the longest."""
-    nlp = use_cache(spacy_dd.load(protocol.packaged), CACHE)
+def calibration_table(pairs: dict[str, list[Pair]]) -> str:
+    rows = []
+    for task, own in pairs.items():
+        links = judged_links(own, task)
+        found = [links.above(threshold) for threshold in _THRESHOLDS]
+        figures = ["" if p is None else f"{100 * p:.0f} / {100 * r:.0f}" for p, r in found]
+        rows.append([task, str(len(links.scores)), f"{links.calibration_error():.3f}", *figures])
+    above = (f"P / R from {threshold}" for threshold in _THRESHOLDS)
+    return table(["links", "count", "calibration error", *above], rows)
+
+
+def main(model: Model, protocol: Protocol, backend: str = "auto", brief: bool = False) -> None:
+    """brief: only the headline scores."""
+    nlp = spacy_dd.load(protocol.packaged(model), backend=backend)
     paths = sorted(Path("corpus", protocol, "test").glob("*.spacy"))
     sets = {path.stem: read_records(path) for path in paths}
     warn_if_trained_on(nlp, [input_doc(r, nlp.vocab) for records in sets.values() for r in records])
@@ -131,26 +136,30 @@ def main(protocol: Protocol, live: bool = True) -> None:
         "rule": runs.rule,
         "straight": runs.typed("'"),
         "curly": runs.typed("’"),
+        "bare": runs.bare,
         "raw": runs.raw,
         "live": runs.live,
     }
 
     @cache
     def pairs(way: str, name: str) -> list[Pair]:
-        return list(map(ways[way], tqdm(sets[name], f"{way}, {name}", leave=False)))
+        return list(map(ways[way], tqdm(sets[name], f"{way}, {name}", leave=False, disable=None)))
 
-    tables = []
+    tables, predicted = [], {}
     for task, rows in ROWS.items():
         names = [name for name in sets if task in _LAYERS_OF.get(name, LAYERS)]
         lines = [
             [row.label, *cells(row, [pairs(row.way, n) for n in names], task)]
             for row in rows
-            if live or row.way != "live"
+            if not brief or row.label in _HEADLINES
         ]
+        predicted[task] = [pair for name in names for pair in pairs("predicted", name)]
         lines = [line[:-1] if len(names) == 1 else line for line in lines if line[-1]]
         tables.append(table([task, *names, "mean"][: len(lines[0])], lines))
-    tables.append(edit_table({name: sets[name] for name in sets if name != "GUMBridge"}, runs))
-    report(Path("metrics", f"{protocol}.md"), *tables)
+    tables.append(calibration_table(predicted))
+    if not brief:
+        tables.append(edit_table({name: sets[name] for name in sets if name != "GUMBridge"}, runs))
+    report(Path("metrics", f"{model}-{protocol}-{backend}.md"), *tables)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ class Source:
     sha256: str
     optional: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
+    rename: str | None = None
 
 
 def checksum(folder: Path, source: Source) -> str:
@@ -68,19 +69,20 @@ def fetch(source: Source, output: Path, local: Path | None) -> None:
         for pattern, target in source.files.items():
             # A local folder is laid out like the output, not like the repository.
             paths = (
-                (origin / target).glob(Path(pattern).name)
+                (origin / target).glob(source.rename or Path(pattern).name)
                 if local
                 else origin.glob(pattern.lstrip("/"))
             )
             for path in paths:
                 if not any(path.match(skipped) for skipped in source.skip):
                     (staged / target).mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(path, staged / target / path.name)
+                    shutil.copyfile(path, staged / target / (source.rename or path.name))
         if not any(staged.iterdir()):
             raise FetchError(f"{source.folder}: no files in {origin if local else source.url}")
-        if (found := checksum(staged, source)) != source.sha256:
+        if (local or not source.rename) and (found := checksum(staged, source)) != source.sha256:
             raise FetchError(f"{source.folder}: the checksum is {found}, not {source.sha256}")
         shutil.rmtree(output / source.folder, ignore_errors=True)
+        (output / source.folder).parent.mkdir(exist_ok=True)
         staged.rename(output / source.folder)
 
 

@@ -11,26 +11,28 @@ from spacy_dd.annotations import groups, store
 from spacy_dd.annotations.convert import record_to_doc
 from spacy_dd.annotations.records import Bridge, Chain, Deixis, Extent, Labels, Record
 from spacy_dd.scoring.tasks import Pair
+from spacy_dd.training.augment import lower_cased, unpunctuated
 from spacy_dd.training.corpus import input_doc
 
 from .baseline import resolve_by_rule
 from .typing_style import as_typed
 
 Run = Callable[[Record], Pair]
+COMPONENTS = {"deixis": "dd_resolver", "identity": "wcs_clusterer", "bridging": "bridging_linker"}
 
 
 @dataclass
 class Runs:
     nlp: Language
 
-    def _pair(self, gold: Record, predicted: Doc) -> Pair:
+    def pair(self, gold: Record, predicted: Doc) -> Pair:
         return store.get_labels(record_to_doc(gold, self.nlp.vocab)), store.get_labels(predicted)
 
     def setting(self, name: str) -> Run:
-        return lambda record: self._pair(record, self.nlp(input_doc(record, self.nlp.vocab, name)))
+        return lambda record: self.pair(record, self.nlp(input_doc(record, self.nlp.vocab, name)))
 
     def rule(self, record: Record) -> Pair:
-        return self._pair(record, resolve_by_rule(input_doc(record, self.nlp.vocab)))
+        return self.pair(record, resolve_by_rule(input_doc(record, self.nlp.vocab)))
 
     def typed(self, apostrophe: str) -> Run:
         """spaCy's tokens of the text as typed, with the gold turns and utterances."""
@@ -43,9 +45,13 @@ class Runs:
             groups.write(
                 doc, groups.UTTERANCES, groups.extents(gold, groups.UTTERANCES), groups.GIVEN
             )
-            return self._pair(record, self.nlp(doc))
+            return self.pair(record, self.nlp(doc))
 
         return run
+
+    def bare(self, record: Record) -> Pair:
+        """In lower case and without punctuation, with the gold utterances."""
+        return self.setting("predicted")(lower_cased(unpunctuated(record)))
 
     def raw(self, record: Record) -> Pair:
         """One string, with a `speaker: text` line for each turn."""

@@ -1,65 +1,121 @@
-"""Cross-validates the components' thresholds on the paper protocol's training dialogues."""
+"""On the dialogues that each fold left out: fits the scores' calibration, then tries settings."""
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import typer
-from tqdm import tqdm
 
 import spacy_dd
+from spacy_dd.annotations.records import Record
 from spacy_dd.formats import read_records
+from spacy_dd.formats.files import write_whole
+from spacy_dd.scoring.calibration import judged_links
 from spacy_dd.scoring.counts import Counts
+from spacy_dd.scoring.mistakes import CLASSES, verdicts
 from spacy_dd.scoring.tasks import Pair, score
-from spacy_dd.training.cache import use_cache
+from spacy_dd.training.corpus import input_doc
 
-from .folds import FOLDS
-from .paths import CACHE
+from .folds import folders
+from .paths import Model
 from .pronoun_edits import judge
-from .runs import Runs
+from .runs import COMPONENTS, Runs
 from .tables import report, table
 
-GRID: dict[tuple[str, str, str], list[float | None]] = {
-    ("deixis", "dd_resolver", "threshold"): [0.2, 0.3, 0.4, 0.5, 0.6],
-    ("deixis", "dd_resolver", "window"): [1, 3, 5, None],
-    ("deixis", "dd_resolver", "split_threshold"): [0.3, 0.5, None],
-    ("identity", "wcs_clusterer", "mention_threshold"): [0.3, 0.5, 0.7],
-    ("identity", "wcs_clusterer", "split_threshold"): [0.5, None],
-    ("identity", "wcs_clusterer", "speaker_rules"): [False, True],
-    ("bridging", "bridging_linker", "speakers_as_anchors"): [False, True],
-    ("bridging", "bridging_linker", "threshold"): [0.15, 0.3, 0.4, 0.45, 0.6],
+GRID: dict[tuple[str, str], list[float | None]] = {
+    ("deixis", "threshold"): [0.2, 0.3, 0.4, 0.5, 0.6],
+    ("deixis", "window"): [1, 3, 5, None],
+    ("deixis", "split_threshold"): [0.3, 0.5, None],
+    ("identity", "mention_threshold"): [0.3, 0.5, 0.7],
+    ("identity", "speaker_rules"): [False, True],
+    ("bridging", "threshold"): [0.1, 0.2, 0.3, 0.4, 0.5],
 }
-EDIT_THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
+EDIT_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.9)
 _LINKS = {"deixis": "overlap", "identity": "muc", "bridging": "entity"}
+_LEAST_BRIDGE = 0.1
+"""Bridging is calibrated on links down to this score, since few reach the default threshold."""
 
 
-def main() -> None:
+class Folds:
+    """Each held-out Doc is kept, so that it is encoded once for all of the settings."""
+
+    def __init__(self, model: Model) -> None:
+        self.runs = [Runs(spacy_dd.load(fold)) for fold in folders(model)]
+        self.records = [read_records(fold / "held-out.spacy") for fold in folders(model)]
+        self.docs = [[input_doc(r, runs.nlp.vocab) for r in own] for runs, own in self]
+
+    def __iter__(self) -> Iterator[tuple[Runs, list[Record]]]:
+        return zip(self.runs, self.records, strict=True)
+
+    def pipes(self, task: str) -> list[Any]:
+        return [runs.nlp.get_pipe(COMPONENTS[task]) for runs in self.runs]
+
+    def pairs(self, task: str, **settings: float | None) -> list[Pair]:
+        before = [{name: getattr(pipe, name) for name in settings} for pipe in self.pipes(task)]
+        pairs = []
+        for (runs, records), docs, pipe, own in zip(
+            self, self.docs, self.pipes(task), before, strict=True
+        ):
+            vars(pipe).update(settings)
+            pairs += [runs.pair(r, runs.nlp(doc)) for r, doc in zip(records, docs, strict=True)]
+            vars(pipe).update(own)
+        return pairs
+
+
+def calibrate(folds: Folds) -> dict[str, list[float]]:
+    """In the pipeline's order, since the linker's scores build on the clusterer's."""
+    lines = {}
+    for task, name in COMPONENTS.items():
+        settings = {"threshold": _LEAST_BRIDGE} if task == "bridging" else {}
+        lines[name] = judged_links(folds.pairs(task, **settings), task).fit()
+        for pipe in folds.pipes(task):
+            pipe.cfg["calibration"] = lines[name]
+    return lines
+
+
+def settings_table(folds: Folds) -> str:
     """Each setting is varied while the others keep their defaults."""
-    pairs: dict[tuple[str, str, str, float | None], list[Pair]] = defaultdict(list)
+    rows = []
+    for (task, setting), values in GRID.items():
+        for value in values:
+            scores = score(folds.pairs(task, **{setting: value}), task)
+            links = scores[_LINKS[task]]
+            figures = (scores.get("conll", links["f"]), links["p"], links["r"])
+            name = f"{COMPONENTS[task]}.{setting}"
+            rows.append([name, str(value), *(f"{100 * figure:.1f}" for figure in figures)])
+    return table(["setting", "value", "score", "link precision", "link recall"], rows)
+
+
+def mistakes_table(folds: Folds) -> str:
+    pairs, rows = folds.pairs("deixis"), []
+    for task, classes in CLASSES.items():
+        counts = Counter(kind for pair in pairs for kind, _ in verdicts(pair, task))
+        ranked = sorted(classes, key=lambda kind: -counts[kind])
+        rows.append([task, str(counts["right"]), ", ".join(f"{k} {counts[k]}" for k in ranked)])
+    given = [runs.setting("gold-anaphors")(record) for runs, own in folds for record in own]
+    linked = f"Bridging with gold anaphors: {100 * score(given, 'bridging')['entity']['f']:.1f}\n"
+    return table(["task", "right", "mistakes"], rows) + f"\n{linked}"
+
+
+def edits_table(folds: Folds) -> str:
     edits: dict[float, Counts] = defaultdict(Counts)
-    for fold in tqdm(FOLDS, unit="fold"):
-        runs = Runs(use_cache(spacy_dd.load(fold), CACHE))
-        records = read_records(fold / "held-out.spacy")
-        for (task, name, setting), values in GRID.items():
-            component = runs.nlp.get_pipe(name)
-            default = getattr(component, setting)
-            for value in values:
-                setattr(component, setting, value)
-                pairs[task, name, setting, value] += map(runs.setting("predicted"), records)
-            setattr(component, setting, default)
+    for runs, records in folds:
         for gold in map(runs.typed_gold, records):
             doc = runs.nlp(gold.text)
             for threshold in EDIT_THRESHOLDS:
                 edits[threshold] += judge(gold, doc, threshold)["pronoun"]
-    rows = []
-    for (task, name, setting, value), found in pairs.items():
-        scores = score(found, task)
-        links = scores[_LINKS[task]]
-        figures = (scores.get("conll", links["f"]), links["p"], links["r"])
-        rows.append([f"{name}.{setting}", str(value), *(f"{100 * f:.1f}" for f in figures)])
-    header = ["setting", "value", "score", "link precision", "link recall"]
-    edit_rows = [[str(t), f"{100 * c.p:.1f}", f"{100 * c.r:.1f}"] for t, c in edits.items()]
-    edit_header = ["rewrite threshold", "he, she, it, they: right", "edited"]
-    report(Path("metrics/tune.md"), table(header, rows), table(edit_header, edit_rows))
+    rows = [[str(t), f"{100 * c.p:.1f}", f"{100 * c.r:.1f}"] for t, c in edits.items()]
+    return table(["rewrite threshold", "he, she, it, they: right", "edited"], rows)
+
+
+def main(model: Model, settings: bool = True) -> None:
+    """settings: whether to try the grid of settings too."""
+    folds = Folds(model)
+    write_whole(model.calibration, json.dumps(calibrate(folds)).encode())
+    tables = [settings_table(folds), edits_table(folds)] if settings else []
+    report(Path("metrics", f"tune-{model}.md"), mistakes_table(folds), *tables)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,24 @@
-"""spaCy components that work out what people refer to in conversation."""
+"""spaCy components that work out what people refer to in conversation.
 
-from .annotations.groups import refresh
-from .annotations.views import BridgingLink, DeixisLink, IdentityChain, Turn, install_extensions
-from .dialogue.messages import SpokenTurn, make_doc
+Names load when first used, because spaCy takes seconds to import and `spacy-dd --help` need not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from .errors import FormatError, SpacyDDError, TrainedOnWarning, WeightsError
-from .formats.transcripts import read, read_conversations
-from .live.conversation import Conversation, TurnResult
-from .loading import load
-from .rendering import render
-from .rewriting.edits import Edit, Rewritten, rewrite
-from .rewriting.passages import Chunk, chunks
+from .extensions import install_extensions
+
+if TYPE_CHECKING:
+    from .annotations.groups import refresh
+    from .annotations.views import BridgingLink, DeixisLink, IdentityChain, Turn
+    from .dialogue.messages import SpokenTurn, make_doc
+    from .formats.transcripts import read, read_conversations
+    from .live.conversation import Conversation, TurnResult
+    from .loading import load
+    from .rendering import render
+    from .rewriting.edits import Edit, Rewritten, rewrite
+    from .rewriting.passages import Chunk, chunks
 
 __all__ = [
     "BridgingLink",
@@ -35,5 +44,30 @@ __all__ = [
     "render",
     "rewrite",
 ]
+
+_MODULES = {
+    "annotations.groups": ("refresh",),
+    "annotations.views": ("BridgingLink", "DeixisLink", "IdentityChain", "Turn"),
+    "dialogue.messages": ("SpokenTurn", "make_doc"),
+    "formats.transcripts": ("read", "read_conversations"),
+    "live.conversation": ("Conversation", "TurnResult"),
+    "loading": ("load",),
+    "rendering": ("render",),
+    "rewriting.edits": ("Edit", "Rewritten", "rewrite"),
+    "rewriting.passages": ("Chunk", "chunks"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
 
 install_extensions()

@@ -8,10 +8,13 @@ from spacy.util import load_config, load_model_from_config
 from . import weights
 
 
-def load(name: str | Path = "base", *, encoder: str | Path | None = None) -> Language:
+def load(
+    name: str | Path = "base", *, encoder: str | Path | None = None, backend: str | None = None
+) -> Language:
     """The pipeline of a packaged model, or of a folder that training or `nlp.to_disk` wrote.
 
     encoder: a folder that holds the base encoder, to use in place of the Hugging Face hub's copy.
+    backend: how the encoder runs: `int8`, `torch`, or `auto`, which is int8 on a CPU.
     """
     folder = weights.locate(name)
     config = load_config(folder / "config.cfg")
@@ -19,8 +22,9 @@ def load(name: str | Path = "base", *, encoder: str | Path | None = None) -> Lan
     for component in config["components"].values():
         model = component.get("model", {})
         for layer in (model, model.get("tok2vec", {})):
-            if encoder and layer.get("@architectures") == "spacy_dd.Transformer.v1":
-                layer["name"] = str(encoder)
+            if layer.get("@architectures") == "spacy_dd.Transformer.v1":
+                given = {"name": encoder, "backend": backend}
+                layer.update({key: str(value) for key, value in given.items() if value})
         if not is_saved_pipeline:
             component["weights"] = name if name in weights.names() else str(folder.absolute())
     nlp = load_model_from_config(config, auto_fill=True)

@@ -16,6 +16,12 @@ from spacy_dd.formats.results import to_json
 ROOT = Path(__file__).parent.parent
 ENGLISH = spacy.blank("en")
 EXAMPLE = "Ana: We could move the launch to March.\nBo: That would upset the sales team."
+MARKUP = [
+    "Ana: [I](ana) could repaint [the house](house) before winter.\nBo: [Rain](rain) is due.\n"
+    "Cy: [That](plan^0) would please [you](ana), but [the roof](roof>house) leaks.",
+    "Bo: [Eva](eva) sold [a bicycle](bike) last summer.\nAna: [She](eva) needed [money](money).\n"
+    "Bo: [It](bike) was old and [the chain](chain>bike) broke, so [this](need^1) is fair.",
+]
 
 
 def blank_with(*factories, **config):

@@ -17,7 +17,7 @@ from spacy.tokens import Doc, DocBin
 
 import spacy_dd
 from spacy_dd.formats.results import to_json
-from spacy_dd.models.backbone import Backbone
+from spacy_dd.models import prediction_pass
 
 FACTORIES = ["dd_anaphor_tagger", "dd_resolver", "wcs_clusterer", "bridging_linker"]
 
@@ -29,8 +29,8 @@ class WindowCache(dict):
 @pytest.fixture
 def passes(monkeypatch):
     """Counts the windows that the transformer reads."""
-    calls, run = [], Backbone._run
-    monkeypatch.setattr(Backbone, "_run", lambda *args: calls.append(1) or run(*args))
+    calls, read = [], prediction_pass.read
+    monkeypatch.setattr(prediction_pass, "read", lambda b, w, r: calls.extend(w) or read(b, w, r))
     return calls
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 import spacy
-from helpers import ROOT, blank_with, labelled, links, result
+from helpers import MARKUP, ROOT, blank_with, labelled, links, result
 from spacy.cli.evaluate import evaluate
 from spacy.cli.train import train
 from spacy.training import Example
@@ -18,12 +18,6 @@ from spacy_dd.training.corpus import build_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::spacy_dd.TrainedOnWarning")
 
-MARKUP = [
-    "Ana: [I](ana) could repaint [the house](house) before winter.\nBo: [Rain](rain) is due.\n"
-    "Cy: [That](plan^0) would please [you](ana), but [the roof](roof>house) leaks.",
-    "Bo: [Eva](eva) sold [a bicycle](bike) last summer.\nAna: [She](eva) needed [money](money).\n"
-    "Bo: [It](bike) was old and [the chain](chain>bike) broke, so [this](need^1) is fair.",
-]
 SMALL = {
     "@architectures": "spacy_dd.Transformer.v1",
     "name": "FacebookAI/roberta-base",
@@ -169,7 +163,7 @@ def test_the_configs_train_and_the_cache_spares_the_transformer(
 ):
     config, cache = ROOT / "configs" / f"{name}.cfg", str(tmp_path / "cache")
     first = run(config, data, tmp_path / "first", paths__cache=cache)
-    monkeypatch.setattr(Backbone, "_run", None)
+    monkeypatch.setattr(Backbone, "transformer", None)
     second = run(config, data, tmp_path / "second", paths__cache=cache)
     assert second.pipeline[-1][1].to_bytes() == first.pipeline[-1][1].to_bytes()
     assert first.get_pipe("dd_encoder").model.shims[0].cache is None

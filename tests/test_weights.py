@@ -66,7 +66,7 @@ def test_damaged_and_missing_files(nlp, copied):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({"weights": "huge"}, r"Give one of \['base'\]"),
+        ({"weights": "huge"}, r"Give one of \['base', 'fast'\]"),
         ({"weights": None}, "has no weights"),
         ({"model": {"hidden": 64}}, "has the shape"),
         ({"model": {"tok2vec": {"layers": [1, 2, 3, 4, 8]}}}, "trained on the layers"),

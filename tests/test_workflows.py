@@ -64,13 +64,12 @@ def test_the_project_file_takes_its_variables():
     scripts = {command["name"]: " ".join(command["script"]) for command in project["commands"]}
     assert {"fetch", "convert", "evaluate", "package"} <= set(project["workflows"]["all"])
     training = " ".join(scripts[name] for name in project["workflows"]["train"])
-    assert training.count("corpus/paper/train") == 3
-    assert "release" not in training and "test" not in training
+    assert "scripts.finish base paper" in training and "test" not in training
 
 
 def test_packaging_keeps_the_predictions(nlp, launch, tmp_path):
     nlp.to_disk(tmp_path / "trained")
-    package([tmp_path / "trained"], tmp_path / "packaged")
+    package(tmp_path / "trained", tmp_path / "packaged")
     assert result(spacy_dd.load(tmp_path / "packaged")(launch)) == result(nlp(launch))
 
 

@@ -96,8 +96,3 @@ def bridging(doc: Doc) -> list[BridgingLink]:
         BridgingLink(span_at(doc, b.anaphor), span_at(doc, b.anchor), b.relation, b.score)
         for b in store.get_bridging(doc) or []
     ]
-
-
-def install_extensions() -> None:
-    for getter in (turns, deixis, identity_chains, bridging):
-        Doc.set_extension(getter.__name__, getter=getter, force=True)

@@ -1,4 +1,4 @@
-"""The `spacy-dd` command."""
+"""The `spacy-dd` command. Each part imports spaCy only when it runs, so that help is quick."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ import typer
 
 from ..errors import SpacyDDError
 from .convert import convert
+from .errors import errors
 from .resolve import resolve
 from .score import score
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (resolve, score, convert):
+for command in (resolve, score, errors, convert):
     app.command()(command)
 
 

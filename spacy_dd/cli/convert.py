@@ -5,9 +5,6 @@ from typing import Annotated
 
 import typer
 
-from ..formats import read_records, write_records
-from ..training.census import census
-
 
 def convert(
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A labelled file or a folder.")],
@@ -16,6 +13,9 @@ def convert(
     ],
 ) -> None:
     """Convert labelled data, and count its labels."""
+    from ..formats import read_records, write_records
+    from ..training.census import census
+
     records = read_records(source)
     write_records(records, output)
     print(f"{output}\n{census(records)}")

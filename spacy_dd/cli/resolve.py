@@ -1,65 +1,23 @@
 """`spacy-dd resolve`"""
 
-import json
-import os
 import sys
-from collections.abc import Iterable
-from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from spacy.tokens import Doc
-from tqdm import tqdm
 
-from .. import formats
-from ..annotations.convert import doc_to_record
-from ..annotations.records import Record
-from ..errors import FormatError, SpacyDDError
-from ..formats.files import write_whole
-from ..formats.transcripts.common import Options
-from ..loading import load
-from ..pipeline.head import warn_if_trained_on
-from ..rendering import render
-from ..rewriting.edits import KINDS, THRESHOLD, check_options, rewrite
-from ..rewriting.passages import chunks
-from .inputs import read_input, to_doc
-from .listing import listing
+from ..errors import SpacyDDError
+from ..jobs.settings import Output, Setting, Settings
+from ..rewriting import KINDS, THRESHOLD
+
+_FILE_SUFFIXES = {".ndjson", *(Path(f"a{kind.suffix}").suffix for kind in Output)}
 
 
-class Output(StrEnum):
-    text = "text"
-    json = "json"
-    jsonl = "jsonl"
-    html = "html"
-    rewrite = "rewrite"
-    chunks = "chunks"
-    conllua = "conllua"
-    conllu = "conllu"
-
-
-class Setting(StrEnum):
-    predicted = "predicted"
-    gold_mentions = "gold-mentions"
-    gold_anaphors = "gold-anaphors"
-
-
-def _written(
-    docs: Iterable[Doc], kind: Output, max_words: int, colour: bool, **editing: Any
-) -> bytes:
-    if kind is Output.text:
-        return "\n".join(listing(doc, colour) for doc in docs).encode()
-    if kind is Output.html:
-        return render(docs).encode()
-    if kind is Output.rewrite:
-        return "\n".join(f"{rewrite(doc, **editing).text}\n" for doc in docs).encode()
-    if kind is Output.chunks:
-        passages = (asdict(chunk) for doc in docs for chunk in chunks(doc, max_words, **editing))
-        return "".join(f"{json.dumps(one, ensure_ascii=False)}\n" for one in passages).encode()
-    dump = formats.all_formats()[kind].dump
-    assert dump is not None
-    return dump([doc_to_record(doc) for doc in docs])
+def _is_folder(output: str | None, inputs: list[Path], is_parallel: bool) -> bool:
+    if output is None or Path(output).exists():
+        return output is not None and Path(output).is_dir()
+    is_archive = is_parallel or any(path.is_dir() for path in inputs)
+    return output.endswith("/") or (is_archive and Path(output).suffix not in _FILE_SUFFIXES)
 
 
 def _renames(pairs: list[str]) -> dict[str, str]:
@@ -79,9 +37,20 @@ def resolve(
             metavar="INPUT...", help="Transcripts, corpus files, folders, or - for standard input."
         ),
     ],
-    output_format: Annotated[Output, _option("What to write.", "--format")] = Output.text,
-    model: Annotated[str, _option("A packaged model, or a trained pipeline's folder.")] = "base",
-    output: Annotated[Path | None, _option("A file to write, in place of standard output.")] = None,
+    output_format: Annotated[
+        Output | None, _option("What to write: by default text, or json to a folder.", "--format")
+    ] = None,
+    model: Annotated[str, _option("base, fast, or a trained pipeline's folder.")] = "base",
+    output: Annotated[
+        str | None,
+        _option("A file to write, or a folder that gets a result for each input.", metavar="PATH"),
+    ] = None,
+    workers: Annotated[
+        int | None, _option("Processes that share the work of an --output folder.", min=1)
+    ] = None,
+    ray: Annotated[
+        str | None, _option("Share it on Ray: local, auto or host:port.", metavar="ADDRESS")
+    ] = None,
     conversation_field: Annotated[
         str | None, _option("The column or key that groups turns.")
     ] = None,
@@ -102,31 +71,38 @@ def resolve(
         Setting, _option("Which gold spans of a corpus file to use.")
     ] = Setting.predicted,
     encoder: Annotated[Path | None, _option("A folder that holds the base encoder.")] = None,
-) -> None:
+    backend: Annotated[str, _option("How the encoder runs: auto, int8 or torch.")] = "auto",
+) -> int:
     """Find discourse deixis, identity chains and bridging."""
-    edits = check_options(threshold, filter(None, kinds.replace(" ", "").split(",")))
-    options = Options(
-        conversation_field, speaker_field, text_field, _renames(speaker or []), encoding
+    from ..rewriting.edits import check_options
+
+    is_parallel = bool(workers or ray)
+    is_folder = _is_folder(output, inputs, is_parallel)
+    if is_parallel and not is_folder:
+        raise SpacyDDError("--workers and --ray need a folder as the --output.")
+    settings = Settings(
+        output_format or (Output.json if is_folder else Output.text),
+        model,
+        None if encoder is None else str(encoder.absolute()),
+        backend,
+        setting,
+        conversation_field,
+        speaker_field,
+        text_field,
+        _renames(speaker or []),
+        encoding,
+        threshold,
+        tuple(check_options(threshold, filter(None, kinds.replace(" ", "").split(",")))),
+        max_words,
     )
-    items = [item for path in inputs for item in read_input(path, options, setting)]
-    if output and output.is_dir():
-        raise FormatError(output, None, "is a folder; --output names a file")
-    if (
-        output
-        and output.exists()
-        and any(path.exists() and output.samefile(path) for path in inputs)
-    ):
-        raise FormatError(output, None, "is also an input, and would be overwritten")
-    nlp = load(model, encoder=encoder and encoder.absolute())
-    nlp.max_length = sys.maxsize
-    if labelled := [item for item in items if isinstance(item, Record) and item.labels.layers]:
-        warn_if_trained_on(nlp, [to_doc(nlp, item, setting) for item in labelled])
-    docs = nlp.pipe(to_doc(nlp, item, setting) for item in items)
-    progress = tqdm(docs, total=len(items), unit="conversation", leave=False, disable=None)
-    colour = not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    data = _written(progress, output_format, max_words, colour, threshold=threshold, kinds=edits)
-    if output:
-        write_whole(output, data)
-    else:
-        sys.stdout.buffer.write(data)
-        sys.stdout.flush()
+    if not is_folder or output is None:
+        from ..jobs.stream import resolve_to_stream
+
+        resolve_to_stream(inputs, None if output is None else Path(output), settings)
+        return 0
+    from ..jobs.archive import resolve_archive
+
+    report = resolve_archive(inputs, Path(output), settings, workers, ray)
+    counts = f"{report.resolved} resolved, {report.skipped} already done"
+    print(f"spacy-dd: {counts}, {len(report.failures)} failed", file=sys.stderr)
+    return 2 if report.failures else 0

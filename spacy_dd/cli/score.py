@@ -8,15 +8,25 @@ from typing import Annotated, Any
 
 import typer
 
+from ..annotations.records import Labels, Record
 from ..errors import FormatError, SpacyDDError
-from ..formats import read_records
-from ..scoring import bootstrap, tasks
 
 
 class Task(StrEnum):
     deixis = "deixis"
     identity = "identity"
     bridging = "bridging"
+
+
+def paired(
+    keys: list[Record], responses: list[Record], task: Task, key: Path, response: Path
+) -> list[tuple[Labels, Labels]]:
+    from ..scoring.tasks import pair_documents
+
+    try:
+        return pair_documents(keys, responses, task)
+    except SpacyDDError as error:
+        raise FormatError(response, None, f"cannot be scored against {key}. {error}") from None
 
 
 def _table(scores: dict[str, Any], headline: str) -> str:
@@ -51,20 +61,16 @@ def score(
     ] = None,
 ) -> None:
     """Score a response against a key, as the Universal Anaphora scorer does."""
+    from ..formats import read_records
+    from ..scoring import bootstrap, tasks
+
     keys = read_records(key)
-
-    def paired(path: Path) -> list[tasks.Pair]:
-        responses = read_records(path)
-        try:
-            return tasks.pair_documents(keys, responses, task)
-        except SpacyDDError as error:
-            raise FormatError(path, None, f"cannot be scored against {key}. {error}") from None
-
     options = {"singletons": singletons, "split_antecedents": split_antecedents}
-    pairs = paired(response)
+    pairs = paired(keys, read_records(response), task, key, response)
     scores = tasks.score(pairs, task, **options)
     scores["interval"] = bootstrap.interval(pairs, task, **options)
     if against:
-        scores["comparison"] = asdict(bootstrap.compare(pairs, paired(against), task, **options))
+        others = paired(keys, read_records(against), task, key, against)
+        scores["comparison"] = asdict(bootstrap.compare(pairs, others, task, **options))
     headline = "entity F1" if task is Task.bridging else "conll"
     print(json.dumps(scores, indent=2) if as_json else _table(scores, headline))

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from spacy.tokens import Doc
 
 from ..annotations.records import Extent
 from .language import WordLists, word_lists
-from .structure import structure
+from .memo import Memo
+from .structure import structure, token_key
 
 
 @dataclass
@@ -24,9 +26,12 @@ class Utterance:
 
 @dataclass
 class Layout:
-    """The lists from `tokens` on have one entry for each spoken word."""
+    """The lists from `tokens` on have one entry for each spoken word. Components share a Doc's
+    layout, so none may change it."""
 
     language: WordLists
+    length: int = 0
+    """The Doc's, in tokens."""
     utterances: list[Utterance] = field(default_factory=list)
     speakers: list[str] = field(default_factory=list)
     """The speakers' names, by number."""
@@ -39,8 +44,17 @@ class Layout:
     ends: list[int] = field(default_factory=list)
     utterance_of: list[int] = field(default_factory=list)
 
+    @cached_property
+    def content(self) -> int:
+        """A hash of all that the encoder reads."""
+        speakers = tuple((utterance.end, utterance.speaker) for utterance in self.utterances)
+        return hash((self.length, tuple(self.tokens), tuple(self.spelling), speakers))
+
     def characters(self, extent: Extent) -> Extent:
         return self.starts[extent[0]], self.ends[extent[1] - 1]
+
+    def extents(self, utterances: list[int]) -> list[Extent]:
+        return [(self.utterances[index].start, self.utterances[index].end) for index in utterances]
 
     def touched(self, characters: Extent) -> Extent | None:
         """The words that a range of characters touches, if any."""
@@ -53,10 +67,23 @@ class Layout:
         return extent if extent and self.characters(extent) == characters else None
 
 
+_MEMO: Memo[Layout] = Memo(size=lambda layout: 300 * layout.length)
+
+
 def layout_of(doc: Doc) -> Layout:
-    layout = Layout(word_lists(doc.lang_))
     turns, utterances = structure(doc)
-    turn_starts = [turn.extent[0] for turn in turns]
+    starts, names = [turn.extent[0] for turn in turns], [turn.speaker for turn in turns]
+    key = (token_key(doc), starts, names, utterances)
+    if (layout := _MEMO.get(doc, key)) is None:
+        layout = _lay_out(doc, starts, names, utterances)
+        _MEMO.put(doc, key, layout)
+    return layout
+
+
+def _lay_out(
+    doc: Doc, turn_starts: list[int], names: list[str | None], utterances: list[Extent]
+) -> Layout:
+    layout = Layout(word_lists(doc.lang_), len(doc))
     marked = {i for mark in layout.language.marks.finditer(doc.text) for i in range(*mark.span())}
     tokens = [(t.i, t.idx, t.text) for t in doc if not t.is_space and t.idx not in marked]
     token_starts = [start for _, start, _ in tokens]
@@ -71,7 +98,7 @@ def layout_of(doc: Doc) -> Layout:
             continue
         taken = last
         turn = bisect_right(turn_starts, characters[0]) - 1
-        name = turns[turn].speaker if turn >= 0 else None
+        name = names[turn] if turn >= 0 else None
         speaker = None if name is None else speakers.setdefault(name, len(speakers))
         previous = layout.utterances[-1] if layout.utterances else None
         changes = previous.turn + (previous.speaker != speaker) if previous else 0

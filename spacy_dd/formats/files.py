@@ -8,6 +8,9 @@ from pathlib import Path
 
 from ..errors import FormatError
 
+PARTIAL = f".{'[0-9a-f]' * 16}.part"
+"""Matches what a process leaves that is killed in `write_whole`."""
+
 
 def decode(data: bytes, name: Path | str) -> str:
     """UTF-8, or UTF-16 with a byte-order mark. Line ends stay as they are."""
@@ -39,8 +42,11 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
     return list(enumerate(re.split(r"\r\n|\r|\n", read_text(path)), start=1))
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write beside the target and rename, so that it appears whole or not at all."""
+def write_whole(path: Path, data: bytes, durable: bool = False) -> None:
+    """Write beside the target and rename, so that it appears whole or not at all.
+
+    durable: whether that must hold after a power cut too.
+    """
     temporary = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
@@ -48,7 +54,11 @@ def write_whole(path: Path, data: bytes) -> None:
             return
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            temporary.write_bytes(data)
+            with temporary.open("wb") as stream:
+                stream.write(data)
+                if durable:
+                    stream.flush()
+                    os.fsync(stream.fileno())
             os.replace(temporary, path)
         finally:
             temporary.unlink(missing_ok=True)

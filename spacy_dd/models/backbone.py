@@ -1,42 +1,23 @@
 """The frozen base encoder, loaded once for each process and shared by everything that uses it."""
 
+import json
 import os
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass
-from hashlib import sha256
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any
 from weakref import WeakValueDictionary
 
-import numpy as np
 import torch
 from thinc.util import get_torch_default_device
-from torch import Tensor
+from tokenizers import Tokenizer
 
-from ..dialogue.layout import Layout
 from ..errors import WeightsError
 from ..weights import hub
-from .pieces import Window, to_pieces, to_windows
 
-_LOADED: "WeakValueDictionary[tuple[str, int, str], Backbone]" = WeakValueDictionary()
+_LOADED: "WeakValueDictionary[tuple[str, int], Backbone]" = WeakValueDictionary()
 _LOADING = threading.Lock()
 _FIRST_PROCESS = os.getpid()
-
-
-class OutputCache(Protocol):
-    def get(self, key: str) -> np.ndarray[Any, Any] | None: ...
-
-    def put(self, key: str, output: np.ndarray[Any, Any]) -> None: ...
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a conversation is fed to the encoder, and which layers are kept."""
-
-    layers: tuple[int, ...]
-    window: int
-    context: int
-    speaker_markers: bool
+_BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 
 
 def survive_fork() -> None:
@@ -46,57 +27,50 @@ def survive_fork() -> None:
 
 
 class Backbone:
+    """Its parts load when first needed, so that the checksum has its say before them."""
+
     def __init__(self, name: str, depth: int) -> None:
         self.name, self.depth = name, depth
         self.folder = hub.locate(name)
         self.checksum = hub.checksum(self.folder)
-        self._parts: tuple[Any, Any] | None = None
+        try:
+            self.config: dict[str, Any] = json.loads((self.folder / "config.json").read_bytes())
+        except ValueError:
+            raise WeightsError(f"The config.json in {self.folder} is damaged.") from None
+        if depth > (most := self.config.get("num_hidden_layers", depth)):
+            raise WeightsError(f"`layers` must be from 0 to {most} for this encoder.")
+        self._transformers: dict[tuple[torch.dtype, str], Any] = {}
 
     @staticmethod
     def shared(name: str, depth: int) -> "Backbone":
-        key = (name, depth, str(get_torch_default_device()))
         with _LOADING:
-            backbone = _LOADED[key] = _LOADED.get(key) or Backbone(name, depth)
+            backbone = _LOADED[name, depth] = _LOADED.get((name, depth)) or Backbone(name, depth)
         return backbone
 
-    def _load(self) -> tuple[Any, Any]:
-        """The tokenizer and the transformer. They load after the checksum has had its say."""
-        if self._parts is None:
-            with _LOADING:
-                if self._parts is None:
-                    transformer = hub.load_transformer(self.folder, self.depth)
-                    transformer.to(get_torch_default_device())
-                    self._parts = hub.load_tokenizer(self.folder), transformer
-        return self._parts
+    @property
+    def is_bert(self) -> bool:
+        """Whether its layers are BERT's, which adapters and the int8 graph are written for."""
+        return (
+            self.config.get("model_type") in _BERT_FAMILY
+            and self.config.get("hidden_act") == "gelu"
+            and self.config.get("position_embedding_type", "absolute") == "absolute"
+        )
 
-    def _run(self, window: Window, layers: tuple[int, ...]) -> Tensor:
-        tokenizer, transformer = self._load()
-        opening, closing = tokenizer.encode("").ids
-        device = transformer.device
-        with torch.no_grad():
-            ids = torch.tensor([[opening, *window.ids, closing]], device=device)
-            states = transformer(input_ids=ids, output_hidden_states=True).hidden_states
-            bounds = torch.tensor(window.words, device=device) + 1
-            position = torch.arange(ids.shape[1], device=device)
-            member = ((position >= bounds[:, :1]) & (position < bounds[:, 1:])).float()
-            mean = member / member.sum(dim=1, keepdim=True)
-            # Half precision here too, so that a cached result equals a fresh one.
-            return torch.stack([mean @ states[layer][0] for layer in layers]).half()
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return hub.load_tokenizer(self.folder)
 
-    def read(self, layout: Layout, reading: Reading, cache: OutputCache | None) -> Iterator[Tensor]:
-        """Layer outputs for successive runs of words, each shaped (layers, words, width)."""
-        tokenizer, transformer = self._load()
-        longest = min(transformer.config.max_position_embeddings, 512)
-        if reading.window > longest:
-            raise WeightsError(f"`window` must be at most {longest} for this encoder.")
-        pieces = to_pieces(layout, tokenizer, reading.speaker_markers)
-        for window in to_windows(pieces, reading.window - 2, reading.context):
-            if cache is None:
-                yield self._run(window, reading.layers)
-                continue
-            key = sha256(repr((self.checksum, reading.layers, window)).encode()).hexdigest()
-            output = cache.get(key)
-            if output is None:
-                output = self._run(window, reading.layers).cpu().numpy()
-                cache.put(key, output)
-            yield torch.from_numpy(output).to(transformer.device)
+    @cached_property
+    def frame(self) -> tuple[int, int]:
+        """The pieces that open and close a window."""
+        opening, closing = self.tokenizer.encode("").ids
+        return opening, closing
+
+    def transformer(self, dtype: torch.dtype) -> Any:
+        """On the current device."""
+        device = get_torch_default_device()
+        with _LOADING:
+            if (key := (dtype, str(device))) not in self._transformers:
+                loaded = hub.load_transformer(self.folder, self.depth)
+                self._transformers[key] = loaded.to(device, dtype)
+            return self._transformers[key]

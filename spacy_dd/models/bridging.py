@@ -22,6 +22,7 @@ from .layers import (
     check_sizes,
     feed_forward,
     marginal_loss,
+    refined,
     small_embedding,
 )
 from .mentions import KINDS, Ints, Mention, Origin, describe, in_order, pair_features, preceding
@@ -171,10 +172,7 @@ class _Scorer(nn.Module):
         return table, logits
 
     def forward(self, table: MentionVectors, options: _Options) -> tuple[Tensor, Tensor]:
-        """Anchor scores (anaphors, candidates) and relation scores (..., relations).
-
-        Between rounds an anaphor's vector is mixed with its expected anchor's (Lee et al. 2018).
-        """
+        """Anchor scores (anaphors, candidates) and relation scores (..., relations)."""
         own = table[options.rows]
         offsets = BUCKETS * torch.arange(_CHAIN_FEATURES, device=own.learned.device)
         prior = _CHAIN_GAIN * self.chain(bucket(options.chain_features) + offsets).sum(dim=(2, 3))
@@ -182,14 +180,8 @@ class _Scorer(nn.Module):
             outputs = self.pairs(own, table, options.candidates, options.features)
             scores = (outputs[..., 0] + prior).masked_fill(~options.allowed, IMPOSSIBLE)
             if remaining:
-                expected = nn.functional.embedding_bag(
-                    options.candidates,
-                    table.learned,
-                    mode="sum",
-                    per_sample_weights=scores.softmax(dim=1),
-                )
-                gate = self.gate(torch.cat([own.learned, expected], dim=1)).sigmoid()
-                own = MentionVectors(gate * own.learned + (1 - gate) * expected, own.plain)
+                learned = refined(self.gate, own.learned, table.learned, options.candidates, scores)
+                own = MentionVectors(learned, own.plain)
         return scores, outputs[..., 1:]
 
 

@@ -114,8 +114,8 @@ def cluster(
             weights = np.exp(np.clip(scores[step] + state_scores[mention.kind, states], -60, 60))
             alone = 1.0
             if speaker_rules:
-                known = np.where(candidates[step] >= 0, facts[:, candidates[step]], -1)
-                weights[_ruled_out(mention, options, who, known)] = 0
+                about = np.where(candidates[step] >= 0, facts[:, candidates[step]], -1)
+                weights[_ruled_out(mention, options, who, about)] = 0
                 person = _stands_for(mention)
                 alone = float(person == NOBODY or person not in who)
                 alone *= _UNLIKELY if mention.kind in _NEEDS_ANTECEDENT else 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import torch
 from spacy.util import registry
@@ -16,7 +17,9 @@ from .clauses import ClauseScorer
 from .encoder import TokenVectors
 from .features import PARTS_OF_SPEECH, AntecedentCandidates, PairFeatures, Tagged
 from .head import Head, build_head
-from .layers import IMPOSSIBLE, as_spans, check_sizes, marginal_loss
+from .layers import IMPOSSIBLE, as_spans, check_sizes, marginal_loss, padded
+
+_TAG_LOSS_WEIGHT = 0.01
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Link:
     """Indices of utterances."""
     clause: Extent | None = None
     probability: float = 1.0
+    span: Extent | None = None
+    """The antecedent, from a network that can choose any span and not only utterances."""
 
 
 @dataclass
@@ -35,6 +40,10 @@ class Gold:
     """For each candidate, the uses that the labels allow."""
     links: list[Link]
     tags: list[int | None]
+    is_labelled: bool
+    """Whether the document has a deixis layer."""
+    coreferent: dict[Extent, list[Extent]]
+    """For each candidate in an identity chain, the mentions before it."""
 
 
 @dataclass
@@ -42,18 +51,32 @@ class DeixisRequest:
     layout: Layout
     candidates: list[Extent]
     threshold: float = 0.5
-    candidates_are_mentions: bool = False
+    mentions: set[Extent] | None = None
+    """Given mentions, which the anaphors must be among."""
     anaphors: list[Extent] | None = None
     """Given anaphors, to resolve in place of those that the network would find."""
     window: int | None = None
     split_threshold: float | None = None
     gold: Gold | None = None
+    memo: dict[str, Any] = field(default_factory=dict)
+    """For a network that is asked about parts of the document in turn."""
 
 
 @dataclass
 class DeixisAnswer:
     anaphors: dict[Extent, float] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
+
+
+def best_anaphors(probabilities: Tensor, request: DeixisRequest) -> DeixisAnswer:
+    """The candidates that reach the threshold and overlap no likelier one."""
+    found, taken = {}, set[int]()
+    pairs = zip(probabilities.tolist(), request.candidates, strict=True)
+    for probability, span in sorted(pairs, reverse=True):
+        if probability >= request.threshold and taken.isdisjoint(range(*span)):
+            found[span] = probability
+            taken.update(range(*span))
+    return DeixisAnswer(dict(sorted(found.items())))
 
 
 class TaggerNetwork(nn.Module):
@@ -89,17 +112,9 @@ class TaggerNetwork(nn.Module):
         if not request.candidates:
             return DeixisAnswer()
         scores = self._uses(vectors, request, scheme=0)
-        if request.candidates_are_mentions:
+        if request.mentions is not None:
             scores[..., Use.NO_MENTION] = IMPOSSIBLE
-        deictic = scores.softmax(dim=-1).mean(dim=0)[:, Use.DEICTIC].tolist()
-        found, taken = {}, set[int]()
-        for probability, span in sorted(
-            zip(deictic, request.candidates, strict=True), reverse=True
-        ):
-            if probability >= request.threshold and taken.isdisjoint(range(*span)):
-                found[span] = probability
-                taken.update(range(*span))
-        return DeixisAnswer(dict(sorted(found.items())))
+        return best_anaphors(scores.softmax(dim=-1).mean(dim=0)[:, Use.DEICTIC], request)
 
 
 @dataclass(frozen=True)
@@ -163,10 +178,7 @@ class ResolverNetwork(TaggerNetwork):
         def place(extent: Extent) -> int:
             return spans.setdefault(extent, len(spans))
 
-        def padded(rows: list[list[int]]) -> Tensor:
-            values = [[*map(int, row), *[0] * (most - len(row))] for row in rows]
-            return torch.tensor(values, dtype=torch.long, device=vectors.device).reshape(-1, most)
-
+        table = partial(padded, width=most, like=vectors)
         homes = [layout.utterances[layout.utterance_of[start]] for start, _ in options]
         own = torch.tensor([place((home.start, home.end)) for home in homes], device=vectors.device)
         # The anaphor's own utterance stands as a candidate for what it said before the anaphor.
@@ -174,15 +186,15 @@ class ResolverNetwork(TaggerNetwork):
             [place(_regions(layout, i, a)[0]) for i in found] for a, found in options.items()
         ]
         features = [
-            padded(self.settings.features(tagged, a, found)).T for a, found in options.items()
+            table(self.settings.features(tagged, a, found)).T for a, found in options.items()
         ]
         return Choices(
             as_spans(list(options), vectors),
             as_spans(list(spans), vectors),
             own,
-            padded(candidates),
-            padded([[1] * len(found) for found in options.values()]).bool(),
-            padded([[layout.utterances[i].turn for i in found] for found in options.values()]),
+            table(candidates),
+            table([[1] * len(found) for found in options.values()]).bool(),
+            table([[layout.utterances[i].turn for i in found] for found in options.values()]),
             torch.stack(features),
         )
 
@@ -238,7 +250,8 @@ class ResolverNetwork(TaggerNetwork):
         ]
         if known := [index for index, tag in enumerate(gold.tags) if tag is not None]:
             tags = torch.tensor([gold.tags[index] for index in known], device=vectors.device)
-            losses.append(nn.functional.cross_entropy(self.tagger(vectors.detach()[known]), tags))
+            misses = nn.functional.cross_entropy(self.tagger(noisy[known]), tags, reduction="sum")
+            losses.append(_TAG_LOSS_WEIGHT * misses)
         return torch.stack(losses).sum()
 
     def _clause(self, vectors: Tensor, layout: Layout, utterance: int, anaphor: Extent) -> Extent:

@@ -12,7 +12,7 @@ from ..errors import SpacyDDError
 
 PARTS_OF_SPEECH = ("OTHER", "NOUN", "VERB", "ADJ", "ADV", "INTJ")
 _CONTENT = ("NOUN", "VERB", "ADJ", "ADV")
-_SEGMENT_WORDS = 300
+SEGMENT_WORDS = 300
 
 
 class Tagged:
@@ -117,7 +117,7 @@ FEATURES: dict[str, Callable[[Pairs], list[int]]] = {
         lambda u: 2 if u.speaker is None else u.speaker == p.own.speaker
     ),
     "segment_distance": lambda p: p.each(
-        lambda u: p.anaphor[0] // _SEGMENT_WORDS - u.start // _SEGMENT_WORDS
+        lambda u: p.anaphor[0] // SEGMENT_WORDS - u.start // SEGMENT_WORDS
     ),
     "utterance_distance": lambda p: [p.index - index for index in p.indices],
     # Its Table 2

@@ -1,6 +1,6 @@
 """Joins any source of token vectors to a PyTorch network. Every trainable component is built so."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import torch
@@ -25,8 +25,8 @@ Head = Model[list[tuple[Doc, Any]], list[Any]]
 """Takes (Doc, Request) pairs. Gives the network's answers or, in training, its losses."""
 
 
-def _forward(
-    model: Head, batch: list[tuple[Doc, Request]], is_train: bool
+def forward(
+    model: Head, batch: Sequence[tuple[Doc, Request]], is_train: bool
 ) -> tuple[list[Any], Any]:
     survive_fork()
     network = network_shim(model).module
@@ -73,12 +73,17 @@ def network_shim(model: Head) -> ModuleShim:
     return shim
 
 
-def build_head(name: str, tok2vec: TokenVectors, build: Callable[[int], nn.Module]) -> Head:
+def build_head(
+    name: str,
+    tok2vec: TokenVectors,
+    build: Callable[[int], nn.Module],
+    run: Callable[..., Any] = forward,
+) -> Head:
     """`build` makes the network for a vector width. It needs `predict` and `loss` methods, which
     take the spoken words' vectors, shaped (words, width), and a Request."""
     return Model(
         name,
-        _forward,
+        run,
         init=_initialize,
         layers=[tok2vec],
         refs={"tok2vec": tok2vec},

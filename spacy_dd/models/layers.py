@@ -32,6 +32,12 @@ def as_spans(extents: Sequence[Extent], like: Tensor) -> Tensor:
     return torch.tensor(extents, dtype=torch.long, device=like.device).reshape(-1, 2)
 
 
+def padded(rows: Sequence[Sequence[int]], width: int, like: Tensor, fill: int = 0) -> Tensor:
+    """(rows, width), on the device of `like`."""
+    values = [[*map(int, row), *[fill] * (width - len(row))] for row in rows]
+    return torch.tensor(values, dtype=torch.long, device=like.device).reshape(-1, width)
+
+
 def feed_forward(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
         nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(), nn.Linear(hidden, outputs)
@@ -61,20 +67,38 @@ def pool(vectors: Tensor, spans: Tensor, attention: Tensor | None = None) -> Ten
 
 
 class SpanEncoder(nn.Module):
-    """A span as its first word, its last word, an attention-weighted mean and its length."""
+    """A span as its first word, its last word, an attention-weighted mean and its length.
 
-    def __init__(self, width: int) -> None:
+    length_width: if given, the four stand side by side, as in the papers. Else they are combined.
+    """
+
+    def __init__(self, width: int, length_width: int | None = None) -> None:
         super().__init__()
         self.attention = nn.Linear(width, 1)
-        self.combine = nn.Linear(3 * width, width)
-        self.length = small_embedding(BUCKETS, width)
+        self.combine = None if length_width else nn.Linear(3 * width, width)
+        self.length = small_embedding(BUCKETS, length_width or width)
 
     def forward(self, words: Tensor, spans: Tensor) -> Tensor:
-        """(words, width), (spans, 2) -> (spans, width)"""
+        """(words, width), (spans, 2) -> (spans, width), or wider if side by side"""
+        ends = nn.functional.embedding(spans - spans.new_tensor([0, 1]), words).flatten(1)
         inside = pool(words, spans, self.attention(words).squeeze(-1))
-        parts = torch.cat([words[spans[:, 0]], words[spans[:, 1] - 1], inside], dim=-1)
-        encoded: Tensor = self.combine(parts) + self.length(bucket(spans[:, 1] - spans[:, 0]))
+        length = self.length(bucket(spans[:, 1] - spans[:, 0]))
+        if self.combine is None:
+            return torch.cat([ends, inside, length], dim=-1)
+        encoded: Tensor = self.combine(torch.cat([ends, inside], dim=-1)) + length
         return encoded
+
+
+def refined(
+    gate: nn.Linear, own: Tensor, table: Tensor, candidates: Tensor, scores: Tensor
+) -> Tensor:
+    """Each span's vector, mixed with that of its expected antecedent (Lee et al. 2018)."""
+    expected = nn.functional.embedding_bag(
+        candidates, table, mode="sum", per_sample_weights=scores.softmax(dim=1)
+    )
+    share = gate(torch.cat([own, expected], dim=1)).sigmoid()
+    mixed: Tensor = share * own + (1 - share) * expected
+    return mixed
 
 
 class FeatureEmbedding(nn.Module):

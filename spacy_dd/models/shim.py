@@ -22,7 +22,7 @@ class ModuleShim(PyTorchShim):
     which would let one thread turn on another's dropout.
     """
 
-    def __init__(self, build: Callable[[int], torch.nn.Module]) -> None:
+    def __init__(self, build: Callable[[int], torch.nn.Module] | None) -> None:
         super().__init__(None)
         self.build = build
         self.facts: dict[str, Any] = {}
@@ -41,9 +41,14 @@ class ModuleShim(PyTorchShim):
             )
         return self._model
 
+    def make(self, facts: dict[str, Any]) -> torch.nn.Module:
+        """An untrained module."""
+        assert self.build is not None
+        return self.build(facts["width"])
+
     def create(self, width: int) -> None:
-        self._model = self.build(width).to(get_torch_default_device()).eval()
         self.facts["width"] = width
+        self._model = self.make(self.facts).to(get_torch_default_device()).eval()
 
     def finish_update(self, optimizer: Optimizer) -> None:
         if self.is_built:
@@ -69,7 +74,7 @@ class ModuleShim(PyTorchShim):
         if facts["format_version"] > FORMAT_VERSION:
             raise WeightsError(f"format version {facts['format_version']} needs a newer spacy-dd")
         with torch.random.fork_rng(devices=[]):
-            module = self.build(facts["width"])
+            module = self.make(facts)
         found = {name: tensor for name, tensor in tensors.items() if name.startswith(prefix)}
         for name, tensor in module.state_dict().items():
             if name not in found:

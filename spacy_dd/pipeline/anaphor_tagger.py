@@ -56,9 +56,8 @@ class AnaphorTagger(HeadPipe):
             return request
         request.candidates = self.anaphor_candidates(layout, self.cfg["lexicon"])
         if groups.producer(doc, groups.MENTIONS) == groups.GIVEN:
-            mentions = set(given_spans(doc, groups.MENTIONS, layout))
-            request.candidates = [span for span in request.candidates if span in mentions]
-            request.candidates_are_mentions = True
+            request.mentions = set(given_spans(doc, groups.MENTIONS, layout))
+            request.candidates = [span for span in request.candidates if span in request.mentions]
         return request
 
     def training_request(self, example: Example) -> DeixisRequest:

@@ -22,12 +22,13 @@ def phrase(layout: Layout, extent: Extent) -> str:
 
 @dataclass(frozen=True)
 class LexiconAnaphors:
-    min_count: int
+    min_count: int | None
     pronouns: bool
     phrase_words: int
 
     def __call__(self, layout: Layout, lexicon: Mapping[str, int]) -> list[Extent]:
-        known = {entry for entry, count in lexicon.items() if count >= self.min_count}
+        least = self.min_count
+        known = {entry for entry, count in lexicon.items() if least is not None and count >= least}
         if self.pronouns:
             known |= layout.language.pronouns
         lengths: dict[str, set[int]] = {}
@@ -49,11 +50,11 @@ class LexiconAnaphors:
 
 @registry.misc.register("spacy_dd.LexiconAnaphors.v1")
 def build_lexicon_anaphors(
-    min_count: int = 1, pronouns: bool = False, phrase_words: int = 0
+    min_count: int | None = 1, pronouns: bool = False, phrase_words: int = 0
 ) -> LexiconAnaphors:
     """Words and phrases that were anaphors in training. The defaults are the paper's.
 
-    min_count: how often they must have been.
+    min_count: how often they must have been; null to use none of them.
     pronouns: whether to add *that*, *this*, *it* and *which* in any case.
     phrase_words: also add phrases of up to this many words that open with a word like *that*.
     """

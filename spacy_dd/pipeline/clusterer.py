@@ -91,6 +91,7 @@ class Clusterer(HeadPipe):
             mentions=given_spans(doc, groups.MENTIONS, layout) if given else None,
             mention_threshold=self.mention_threshold,
             speaker_rules=self.speaker_rules,
+            calibration=[] if given else self.cfg["calibration"],
             split_threshold=self.split_threshold,
         )
 

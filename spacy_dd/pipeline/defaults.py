@@ -6,12 +6,15 @@ from ..models.features import FEATURES
 
 ENCODER_MODEL: dict[str, Any] = {
     "@architectures": "spacy_dd.Transformer.v1",
-    "name": "FacebookAI/roberta-base",
-    "layers": [2, 4, 6, 7, 8],
+    "name": None,
+    "layers": None,
+    "adapter_rank": 0,
+    "adapter_from": 1,
     "window": 384,
     "context": 48,
     "speaker_markers": True,
     "frozen": False,
+    "backend": "auto",
 }
 
 ENCODER: dict[str, Any] = {"weights": "base", "model": ENCODER_MODEL}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, cast
 
+import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
@@ -62,7 +63,9 @@ class Encoder(StoredPipe, Transformer):
         batch = self._batch
         if is_train and batch and list(map(id, docs)) == list(map(id, batch.docs)):
             return batch.vectors, batch.add
-        return self.predict(docs), lambda _: []
+        self.ensure_weights()
+        with torch.no_grad():  # the component is frozen, if this is training
+            return self.model(docs, is_train)[0], lambda _: []
 
     def predict(self, docs: Iterable[Doc]) -> list[Floats2d]:  # type: ignore[override]
         self.ensure_weights()

@@ -16,6 +16,7 @@ from ..annotations.records import Extent
 from ..dialogue.layout import Layout, layout_of
 from ..errors import SpacyDDError, TrainedOnWarning
 from ..models.head import Head, Request
+from ..scoring.calibration import calibrated
 from ..training.fingerprints import count_known, fingerprint
 from .encoder import SAMPLE_DOCS
 from .stored import StoredPipe
@@ -34,9 +35,13 @@ class HeadPipe(StoredPipe):
     def __init__(
         self, vocab: Vocab, model: Head, name: str, weights: str | None, scorer: Scorer | None
     ) -> None:
-        super().__init__(vocab, model, name, trained_on=[])
+        super().__init__(vocab, model, name, trained_on=[], calibration=[])
         self.weights, self.scorer = weights, scorer
         self._noted: set[int] = set()
+
+    def calibrated(self, score: float) -> float:
+        """A predicted link's score as a probability."""
+        return round(calibrated(score, self.cfg["calibration"]), 4)
 
     def request(self, doc: Doc) -> Request:
         raise NotImplementedError
@@ -81,6 +86,7 @@ class HeadPipe(StoredPipe):
             return losses
         self.ensure_weights()
         self._note(examples)
+        self.cfg["calibration"] = []  # it was fitted to the weights as they were
         set_dropout_rate(self.model, drop)
         batch = [(example.predicted, self.training_request(example)) for example in examples]
         values, backprop = self.model.begin_update(batch)

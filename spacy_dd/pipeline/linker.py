@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import count, repeat
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from ..errors import SpacyDDError, check_probability
 from ..models.bridging import BridgingRequest
 from ..models.encoder import encoder_shim
 from ..models.head import Head
+from ..scoring.calibration import uncalibrated
 from . import defaults
 from .clusterer import Clusterer, chains_of
 from .head import HeadPipe, Scorer, given_spans
@@ -55,7 +57,8 @@ class Linker(HeadPipe):
         if clusterer_weights is not None:
             settings: dict[str, Any] = {"weights": clusterer_weights}
             if shim := encoder_shim(model.get_ref("tok2vec")):
-                settings["model"] = {"tok2vec": {"name": shim.name}}
+                own = {"name": shim.given.get("name"), "backend": shim.backend}
+                settings["model"] = {"tok2vec": own}
             resolved = registry.resolve({"clusterer": Config(defaults.CLUSTERER).merge(settings)})
             self.clusterer = Clusterer(vocab, name=f"{name}'s clusterer", **resolved["clusterer"])
 
@@ -77,6 +80,8 @@ class Linker(HeadPipe):
         chains = store.get_identity(doc)[0]
         if chains is not None:
             return chains
+        if self.clusterer is None and groups.producer(doc, groups.MENTIONS) == groups.GIVEN:
+            return [Chain([mention]) for mention in groups.extents(doc, groups.MENTIONS)]
         if self.clusterer is None:
             raise SpacyDDError(
                 f"{self.name} needs identity chains: put a wcs_clusterer before it, or set its "
@@ -87,7 +92,8 @@ class Linker(HeadPipe):
 
     def request(self, doc: Doc) -> BridgingRequest:
         layout = layout_of(doc)
-        request = BridgingRequest(layout, {}, threshold=self.threshold)
+        threshold = uncalibrated(self.threshold, self.cfg["calibration"])
+        request = BridgingRequest(layout, {}, threshold=threshold)
         if groups.producer(doc, groups.BRIDGING_ANAPHORS) == groups.GIVEN:
             request.anaphors = given_spans(doc, groups.BRIDGING_ANAPHORS, layout)
         else:
@@ -115,8 +121,9 @@ class Linker(HeadPipe):
     ) -> None:
         for doc, (request, links) in zip(docs, scores, strict=True):
             set_structure(doc)
+            finish = self.calibrated if request.anaphors is None else partial(round, ndigits=4)
             moved = [
-                replace(link.moved(request.layout.characters), score=round(link.score, 4))
+                replace(link.moved(request.layout.characters), score=finish(link.score))
                 for link in links
             ]
             store.set_bridging(

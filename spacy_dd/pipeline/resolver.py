@@ -1,6 +1,7 @@
 """`dd_resolver`: links each anaphor to the utterances that it points to."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -56,12 +57,16 @@ class Resolver(AnaphorTagger):
             layout = request.layout
             anaphors = map(layout.touched, groups.extents(doc, groups.ANAPHORS))
             certainty = dict(zip(anaphors, groups.scores(doc, groups.ANAPHORS), strict=True))
+            is_given = groups.producer(doc, groups.ANAPHORS) == groups.GIVEN
+            finish = partial(round, ndigits=4) if is_given else self.calibrated
             links = [
                 Deixis(
                     layout.characters(link.anaphor),
-                    [layout.utterances[index].characters for index in link.antecedents],
+                    [layout.characters(link.span)]
+                    if link.span
+                    else [layout.utterances[index].characters for index in link.antecedents],
                     layout.characters(link.clause) if link.clause else None,
-                    round(certainty[link.anaphor] * link.probability, 4),
+                    finish(certainty[link.anaphor] * link.probability),
                 )
                 for link in answer.links
             ]

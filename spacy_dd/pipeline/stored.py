@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +14,8 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from .. import weights as packaged
-from ..errors import WeightsError
+from ..dialogue.memo import MOST_DOCS
+from ..errors import SpacyDDError, WeightsError
 from ..formats.files import write_whole
 from ..models.encoder import encoder_shim
 from ..models.head import network_shim
@@ -24,11 +26,23 @@ FORMAT_VERSION = 1
 CFG, ENCODER, NETWORK, TOK2VEC = "cfg", "encoder.safetensors", "network.safetensors", "tok2vec"
 
 _LOADING = threading.RLock()
+_GROUP_TOKENS = 4000
 
 
 def _read_folder(folder: Path) -> dict[str, bytes]:
     paths = (path for path in folder.rglob("*") if path.name in (CFG, ENCODER, NETWORK, TOK2VEC))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _groups(stream: Iterable[Doc], most_docs: int) -> Iterator[list[Doc]]:
+    group, tokens = [], 0
+    for doc in stream:
+        group.append(doc)
+        tokens += len(doc)
+        if len(group) >= most_docs or tokens >= _GROUP_TOKENS:
+            yield group
+            group, tokens = [], 0
+    yield group
 
 
 class StoredPipe(TrainablePipe):
@@ -104,7 +118,7 @@ class StoredPipe(TrainablePipe):
         if not self.has_state:
             return files
         if shim := encoder_shim(self._vectors):
-            files[ENCODER] = shim.to_bytes()
+            files[ENCODER] = shim.to_bytes(dtype)
         elif not isinstance(self._vectors, EncoderListener):
             files[TOK2VEC] = self._vectors.to_bytes()
         if self._is_head:
@@ -129,6 +143,17 @@ class StoredPipe(TrainablePipe):
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         return self._load(srsly.msgpack_loads(bytes_data), "bytes")
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1) -> Iterator[Doc]:
-        """One Doc at a time, so that the next component finds its vectors still remembered."""
-        return TrainablePipe.pipe(self, stream, batch_size=1)  # type: ignore[no-any-return]
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Short Docs are encoded together, in groups small enough that the components after this
+        one find their vectors still remembered."""
+        docs = self._encoded(stream, batch_size) if encoder_shim(self._vectors) else stream
+        return TrainablePipe.pipe(self, docs, batch_size=1)  # type: ignore[no-any-return]
+
+    def _encoded(self, stream: Iterable[Doc], batch_size: int) -> Iterator[Doc]:
+        for group in _groups(stream, min(batch_size, MOST_DOCS // 2)):
+            # A Doc that is at fault fails again by itself, where the error handler is told of it.
+            with suppress(SpacyDDError):
+                if len(group) > 1:
+                    self.ensure_weights()
+                    self._vectors.predict(group)
+            yield from group

@@ -1,6 +1,7 @@
 """Turns a reference Doc's labels into what the networks train on."""
 
 import warnings
+from collections import defaultdict
 from dataclasses import replace
 
 from spacy.tokens import Doc
@@ -87,7 +88,16 @@ def deixis_gold(reference: Doc, layout: Layout, candidates: list[Extent]) -> Gol
     links, misaligned = gold_links(labels, layout)
     _warn(len(misaligned), "anaphor")
     uses = _uses(labels, [layout.characters(span) for span in candidates], misaligned)
-    return Gold(_scheme(reference), uses, links, _tags(reference, layout))
+    chain_of, members = _chain_of(labels, layout), defaultdict(list)
+    for span in sorted(chain_of):
+        members[chain_of[span]].append(span)
+    coreferent = {
+        span: [other for other in members[chain_of[span]] if other < span]
+        for span in candidates
+        if span in chain_of
+    }
+    tags = _tags(reference, layout)
+    return Gold(_scheme(reference), uses, links, tags, labels.deixis is not None, coreferent)
 
 
 def _chain_of(labels: Labels, layout: Layout) -> dict[Extent, int]:

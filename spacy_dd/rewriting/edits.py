@@ -11,6 +11,7 @@ from ..annotations import groups, store
 from ..annotations.records import Extent
 from ..annotations.views import DeixisLink, IdentityChain
 from ..errors import SpacyDDError, check_probability
+from . import KINDS, THRESHOLD
 from .grammar import (
     FIRST,
     PLURAL,
@@ -26,8 +27,6 @@ from .grammar import (
 )
 from .names import adds_to, can_name, definite, is_name, namings, tidied
 
-KINDS = ("pronoun", "speaker", "deixis", "bridging")
-THRESHOLD = 0.5
 _LONGEST_NOTE = 40
 
 

@@ -1,5 +1,6 @@
 """Scores for deixis, identity and bridging, over pairs of key and response documents."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import accumulate
@@ -19,9 +20,19 @@ def _in_characters(record: Record) -> Labels:
     return record.labels.moved(lambda extent: (starts[extent[0]], starts[extent[1]]))
 
 
+def in_words(words: list[str], characters: Extent) -> Extent:
+    """The words that an extent of `_in_characters` touches."""
+    ends = list(accumulate(map(len, words)))
+    return bisect_right(ends, characters[0]), bisect_left(ends, characters[1]) + 1
+
+
+def differ_in_tokens(first: list[str], second: list[str]) -> bool:
+    return first != second and "".join(first) == "".join(second)
+
+
 def _comparable(key: Record, response: Record) -> Pair:
     """Labels by word or, where the same text is tokenised in two ways, by character."""
-    if key.words != response.words and "".join(key.words) == "".join(response.words):
+    if differ_in_tokens(key.words, response.words):
         return _in_characters(key), _in_characters(response)
     if len(key.words) != len(response.words):
         raise SpacyDDError(

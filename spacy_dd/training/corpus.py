@@ -1,9 +1,11 @@
-"""A corpus reader that gives the predicted Doc its turns and utterances."""
+"""Corpus readers that give the predicted Doc its turns and utterances."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
+from random import Random
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -14,8 +16,11 @@ from spacy.vocab import Vocab
 from ..annotations import groups
 from ..annotations.convert import record_to_doc, to_characters
 from ..annotations.records import Extent, Labels, Record
-from ..errors import SpacyDDError
+from ..errors import SpacyDDError, check_probability
 from ..formats import read_records
+from ..formats.files import files_under
+from .augment import lower_cased, unpunctuated
+from .excerpts import excerpts
 
 SETTINGS = ("predicted", "gold-mentions", "gold-anaphors")
 
@@ -47,22 +52,89 @@ def to_example(record: Record, vocab: Vocab, setting: str = "predicted") -> Exam
     return Example(input_doc(record, vocab, setting), record_to_doc(record, vocab))
 
 
+def _read(path: str | None, most_words: int) -> list[Record]:
+    if not path:
+        raise SpacyDDError("No corpus is set. Pass --paths.train and --paths.dev.")
+    files = files_under(Path(path)) if Path(path).is_dir() else filter(Path.exists, [Path(path)])
+    states = tuple(
+        (file.absolute(), file.stat().st_mtime_ns, file.stat().st_size) for file in files
+    )
+    return _read_once(path, states, most_words)
+
+
+@lru_cache(maxsize=4)
+def _read_once(path: str, states: object, most_words: int) -> list[Record]:
+    """spaCy asks for a corpus anew to initialize and to train. `states` tells if it has changed."""
+    records = read_records(Path(path))
+    return [one for r in records for one in excerpts(r, most_words)] if most_words else records
+
+
 @registry.readers.register("spacy_dd.Corpus.v1")
 def build_corpus(
-    path: str | None, setting: str = "predicted", replay: str | None = None
+    path: str | None,
+    setting: str = "predicted",
+    replay: str | None = None,
+    most_words: int = 0,
+    repeat: int = 1,
 ) -> Callable[[Language], Iterator[Example]]:
     """path: a labelled file or a folder of them, in any format that `spacy-dd convert` reads.
     setting: which gold spans the pipeline is given.
     replay: a second file or folder, whose documents are added.
+    most_words: longer documents are cut into excerpts; 0 for no limit.
+    repeat: how many times each document of `path` comes in an epoch.
     """
 
     @cache
     def records() -> list[Record]:
-        if not path:
-            raise SpacyDDError("No corpus is set. Pass --paths.train and --paths.dev.")
-        return [record for one in (path, replay) if one for record in read_records(Path(one))]
+        return _read(path, most_words) * repeat + (_read(replay, most_words) if replay else [])
 
     def corpus(nlp: Language) -> Iterator[Example]:
         return (to_example(record, nlp.vocab, setting) for record in records())
 
     return corpus
+
+
+@registry.readers.register("spacy_dd.Stream.v1")
+def build_stream(
+    path: str | None,
+    replay: str | None = None,
+    replay_share: float = 0.25,
+    most_words: int = 1200,
+    augment: float = 0.0,
+    seed: int = 0,
+    done: int = 0,
+) -> Callable[[Language], Iterator[Example]]:
+    """An endless, shuffled stream of training documents. It needs `max_epochs = -1`.
+
+    replay: a second file or folder, from which `replay_share` of the documents are drawn.
+    augment: the share of documents that lose their capitals, their punctuation or both.
+    done: how many documents to skip, when going on from a checkpoint.
+    """
+    check_probability("replay_share", replay_share)
+    check_probability("augment", augment)
+
+    @cache
+    def records(source: str | None) -> list[Record]:
+        if found := _read(source, most_words):
+            return found
+        raise SpacyDDError(f"{source} holds no documents.")
+
+    def shuffled(source: str | None) -> Iterator[Record]:
+        random = Random(seed)
+        while True:
+            yield from random.sample(records(source), len(records(source)))
+
+    def drawn() -> Iterator[tuple[Record, float]]:
+        random, main, other = Random(seed + 1), shuffled(path), shuffled(replay)
+        while True:
+            source = other if random.random() < replay_share and replay else main
+            yield next(source), random.random()
+
+    def stream(nlp: Language) -> Iterator[Example]:
+        for record, chance in islice(drawn(), done, None):
+            # Of the augmented ones, the first 85% lose their capitals and the last 85% their marks.
+            record = lower_cased(record) if chance < 0.85 * augment else record
+            record = unpunctuated(record) if 0.15 * augment <= chance < augment else record
+            yield to_example(record, nlp.vocab)
+
+    return stream

@@ -22,9 +22,9 @@ def fingerprint(layout: Layout) -> list[int]:
 
 
 def count_known(layouts: Iterable[Layout], fingerprints: list[list[int]]) -> int:
-    """How many of the documents share half of their fingerprint with a known one."""
-    known = [set(mark) for mark in fingerprints]
-    return sum(
-        any(2 * len(other.intersection(mark)) >= _HASHES for other in known)
-        for mark in map(fingerprint, layouts)
-    )
+    """How many of the documents have half of their fingerprint among the known ones.
+
+    The known ones are pooled, because a long document is trained on in excerpts.
+    """
+    known = {value for mark in fingerprints for value in mark}
+    return sum(2 * len(known.intersection(mark)) >= _HASHES for mark in map(fingerprint, layouts))

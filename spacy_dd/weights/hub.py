@@ -3,14 +3,16 @@
 import hashlib
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from ..errors import WeightsError
+from . import cache
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
@@ -63,12 +65,19 @@ def locate(name: str) -> Path:
 
 
 def checksum(folder: Path) -> str:
-    """SHA-256 of the tokenizer file followed by the weights file."""
+    """SHA-256 of the tokenizer file followed by the weights file. It is kept until they change."""
+    states = [(folder / file).stat() for file in FILES[1:]]
+    marks = [(s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in states]
+    key = hashlib.sha256(repr(marks).encode()).hexdigest()[:32]
+    with suppress(OSError):
+        if kept := cache.find(key):
+            return kept.read_text()
     digest = hashlib.sha256()
     for file in FILES[1:]:
         with (folder / file).open("rb") as stream:
             while block := stream.read(1 << 22):
                 digest.update(block)
+    cache.keep(key, digest.hexdigest().encode())
     return digest.hexdigest()
 
 
@@ -80,16 +89,22 @@ def load_tokenizer(folder: Path) -> Tokenizer:
     return tokenizer
 
 
+def load_tensor(folder: Path, name: str) -> torch.Tensor:
+    """By its name in a bare encoder. A checkpoint can add a prefix, or use older names."""
+    old = name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta")
+    with safe_open(folder / "model.safetensors", "pt") as file:
+        for key in file.keys():  # noqa: SIM118
+            if {key, key.partition(".")[2]} & {name, old}:
+                return torch.as_tensor(file.get_tensor(key)).float()
+    raise WeightsError(f"The base encoder in {folder} lacks the tensor {name}.")
+
+
 def load_transformer(folder: Path, depth: int) -> Any:
     """The first `depth` layers, frozen."""
     from transformers import AutoConfig, AutoModel
 
     with _quiet(), torch.random.fork_rng(devices=[]):
         config = AutoConfig.from_pretrained(folder)
-        if depth > config.num_hidden_layers:
-            raise WeightsError(
-                f"`layers` must be from 0 to {config.num_hidden_layers} for this encoder."
-            )
         config.num_hidden_layers = depth
         model, report = AutoModel.from_pretrained(
             folder,

@@ -1,0 +1,1 @@
+"""The networks of the published systems. Every extent here counts spoken words."""
