@@ -12,9 +12,10 @@ vars:
   steps:
     base: 1600
     fast: 1200
-    distil: 800
+    distil: 450
     paper: 210
-    release: 500
+    release: 520
+    grid: 300 # for each point of the deixis paper's grid; 0 for as many as the profile has
   rates:
     base: 0.0006
     fast: 0.0008
@@ -23,7 +24,7 @@ directories: [assets, corpus, training, metrics]
 
 workflows:
   train: [pretrain, tune, finish]
-  train-fast: [label, pretrain-fast, distil, tune-fast, finish-fast]
+  train-fast: [label, pretrain-fast, distil, finish-fast]
   papers: [papers-table, papers-grid]
   all:
     - fetch
@@ -36,7 +37,6 @@ workflows:
     - label
     - pretrain-fast
     - distil
-    - tune-fast
     - finish-fast
     - package-fast
     - evaluate-fast
@@ -69,9 +69,9 @@ commands:
     help: Cross-validate base on the paper protocol's dialogues, to calibrate it and try settings
     script:
       - >-
-        python -m scripts.folds base training/base/general
+        python -m scripts.folds training/base/general
         ${vars.steps.paper} ${vars.rates.base} --gpu ${vars.gpu}
-      - python -m scripts.tune base
+      - python -m scripts.tune
     deps: [corpus/paper/train, training/base/general]
     outputs: [training/base/calibration.json]
 
@@ -127,16 +127,6 @@ commands:
     deps: ["training/model-labelled-${vars.protocol}.jsonl", training/fast/general]
     outputs: ["training/fast/${vars.protocol}-distilled"]
 
-  - name: tune-fast
-    help: Cross-validate fast to calibrate it, from before it met a teacher that knows the dialogues
-    script:
-      - >-
-        python -m scripts.folds fast training/fast/general
-        ${vars.steps.paper} ${vars.rates.fast} --gpu ${vars.gpu}
-      - python -m scripts.tune fast --no-settings
-    deps: [corpus/paper/train, training/fast/general]
-    outputs: [training/fast/calibration.json]
-
   - name: finish-fast
     help: Finish fast on the protocol's dialogues
     script:
@@ -150,7 +140,7 @@ commands:
     help: Copy fast to spacy_dd/weights (release) or weights/paper (paper)
     script:
       - python -m scripts.package fast ${vars.protocol}
-    deps: ["training/fast/${vars.protocol}", training/fast/calibration.json]
+    deps: ["training/fast/${vars.protocol}", training/base/calibration.json]
     no_skip: true
 
   - name: evaluate-fast
@@ -179,6 +169,6 @@ commands:
   - name: papers-grid
     help: Tune the deixis paper's model as the paper does, leaving one corpus out
     script:
-      - python -m scripts.papers.grid --profile ${vars.profile} --gpu ${vars.gpu}
+      - python -m scripts.papers.grid --steps ${vars.steps.grid} --profile ${vars.profile} --gpu ${vars.gpu}
     deps: [corpus/paper]
     no_skip: true

@@ -124,8 +124,10 @@ def calibration_table(pairs: dict[str, list[Pair]]) -> str:
     return table(["links", "count", "calibration error", *above], rows)
 
 
-def main(model: Model, protocol: Protocol, backend: str = "auto", brief: bool = False) -> None:
-    """brief: only the headline scores."""
+def main(
+    model: Model, protocol: Protocol, backend: str = "auto", brief: bool = False, live: bool = True
+) -> None:
+    """brief: only the headline scores. live: turn by turn as well, which takes the longest."""
     nlp = spacy_dd.load(protocol.packaged(model), backend=backend)
     paths = sorted(Path("corpus", protocol, "test").glob("*.spacy"))
     sets = {path.stem: read_records(path) for path in paths}
@@ -151,7 +153,7 @@ def main(model: Model, protocol: Protocol, backend: str = "auto", brief: bool = 
         lines = [
             [row.label, *cells(row, [pairs(row.way, n) for n in names], task)]
             for row in rows
-            if not brief or row.label in _HEADLINES
+            if (not brief or row.label in _HEADLINES) and (live or row.way != "live")
         ]
         predicted[task] = [pair for name in names for pair in pairs("predicted", name)]
         lines = [line[:-1] if len(names) == 1 else line for line in lines if line[-1]]

@@ -1,4 +1,4 @@
-"""Finishes a model without each third of the paper protocol's training dialogues."""
+"""Finishes `base` without each third of the paper protocol's training dialogues."""
 
 from pathlib import Path
 
@@ -10,24 +10,20 @@ from . import train
 from .package import package
 from .paths import Model
 
-FOLDS = 3
+FOLDS = [Path("training/base/folds", str(number)) for number in range(3)]
 
 
-def folders(model: Model) -> list[Path]:
-    return [Path("training", model, "folds", str(number)) for number in range(FOLDS)]
-
-
-def main(model: Model, start: Path, steps: int, rate: float, gpu: int = -1) -> None:
+def main(start: Path, steps: int, rate: float, gpu: int = -1) -> None:
     """The steps are those for all of the dialogues, and shrink with the data."""
-    records = read_records("corpus/paper/train")
-    for number, fold in enumerate(folders(model)):
-        write_records(records[number::FOLDS], fold / "held-out.spacy")
+    records, count = read_records("corpus/paper/train"), len(FOLDS)
+    for number, fold in enumerate(FOLDS):
+        write_records(records[number::count], fold / "held-out.spacy")
         write_records(
-            [r for i, r in enumerate(records) if i % FOLDS != number], fold / "train.spacy"
+            [r for i, r in enumerate(records) if i % count != number], fold / "train.spacy"
         )
-        share = steps * (FOLDS - 1) // FOLDS
+        share = steps * (count - 1) // count
         corpus, output = fold / "train.spacy", fold / "trained"
-        train.main(model, corpus, output, share, rate, start, Path("corpus/general"), gpu=gpu)
+        train.main(Model.base, corpus, output, share, rate, start, Path("corpus/general"), gpu=gpu)
         package(output / "model-last", fold)
 
 

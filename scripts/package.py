@@ -11,7 +11,7 @@ import spacy_dd
 from spacy_dd.formats.files import write_whole
 from spacy_dd.pipeline.anaphor_tagger import AnaphorTagger
 
-from .paths import Model, Protocol
+from .paths import CALIBRATION, Model, Protocol
 
 
 def package(trained: Path, output: Path, calibration: Path | None = None) -> None:
@@ -43,9 +43,7 @@ def package(trained: Path, output: Path, calibration: Path | None = None) -> Non
 
 
 def main(model: Model, protocol: Protocol) -> None:
-    package(
-        Path("training", model, protocol, "model-last"), protocol.packaged(model), model.calibration
-    )
+    package(Path("training", model, protocol, "model-last"), protocol.packaged(model), CALIBRATION)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ from enum import StrEnum
 from pathlib import Path
 
 CACHE = Path("training/cache")
+CALIBRATION = Path("training/base/calibration.json")
+"""Fitted for `base`. `fast`, which learns from it, takes the same."""
 UNLABELLED = Path("assets/corpora/unlabelled")
 CHAT_FIELDS = {"conversation_field": "B2", "speaker_field": "B4", "text_field": "Unit"}
 """The columns of the unlabelled Persuasion chats."""
@@ -12,10 +14,6 @@ CHAT_FIELDS = {"conversation_field": "B2", "speaker_field": "B4", "text_field": 
 class Model(StrEnum):
     base = "base"
     fast = "fast"
-
-    @property
-    def calibration(self) -> Path:
-        return Path("training", self, "calibration.json")
 
 
 class Protocol(StrEnum):

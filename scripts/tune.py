@@ -18,8 +18,8 @@ from spacy_dd.scoring.mistakes import CLASSES, verdicts
 from spacy_dd.scoring.tasks import Pair, score
 from spacy_dd.training.corpus import input_doc
 
-from .folds import folders
-from .paths import Model
+from .folds import FOLDS
+from .paths import CALIBRATION
 from .pronoun_edits import judge
 from .runs import COMPONENTS, Runs
 from .tables import report, table
@@ -39,11 +39,9 @@ _LEAST_BRIDGE = 0.1
 
 
 class Folds:
-    """Each held-out Doc is kept, so that it is encoded once for all of the settings."""
-
-    def __init__(self, model: Model) -> None:
-        self.runs = [Runs(spacy_dd.load(fold)) for fold in folders(model)]
-        self.records = [read_records(fold / "held-out.spacy") for fold in folders(model)]
+    def __init__(self) -> None:
+        self.runs = [Runs(spacy_dd.load(fold)) for fold in FOLDS]
+        self.records = [read_records(fold / "held-out.spacy") for fold in FOLDS]
         self.docs = [[input_doc(r, runs.nlp.vocab) for r in own] for runs, own in self]
 
     def __iter__(self) -> Iterator[tuple[Runs, list[Record]]]:
@@ -110,12 +108,12 @@ def edits_table(folds: Folds) -> str:
     return table(["rewrite threshold", "he, she, it, they: right", "edited"], rows)
 
 
-def main(model: Model, settings: bool = True) -> None:
-    """settings: whether to try the grid of settings too."""
-    folds = Folds(model)
-    write_whole(model.calibration, json.dumps(calibrate(folds)).encode())
-    tables = [settings_table(folds), edits_table(folds)] if settings else []
-    report(Path("metrics", f"tune-{model}.md"), mistakes_table(folds), *tables)
+def main() -> None:
+    folds = Folds()
+    write_whole(CALIBRATION, json.dumps(calibrate(folds)).encode())
+    report(
+        Path("metrics/tune.md"), mistakes_table(folds), settings_table(folds), edits_table(folds)
+    )
 
 
 if __name__ == "__main__":

@@ -2,13 +2,13 @@
 training dialogues, and choose the type loss weight and the window on them."""
 
 import shutil
-from itertools import product
 from pathlib import Path
 
 import typer
 
 from spacy_dd.formats import read_records
 from spacy_dd.scoring.tasks import score
+from spacy_dd.training.corpus import input_doc
 
 from ..runs import Runs
 from ..tables import intervals, report, table
@@ -45,10 +45,12 @@ def main(profile: Profile = Profile.cpu, gpu: int = -1, steps: int = 0) -> None:
             for weight in WEIGHTS
         }
         records, scores = read_records(held_out), {}
-        for weight, window in product(WEIGHTS, WINDOWS):
-            models[weight].get_pipe("dd_resolver").window = window  # type: ignore[attr-defined]
-            pairs = list(map(Runs(models[weight]).setting("predicted"), records))
-            scores[weight, window] = score(pairs, "deixis")["conll"]
+        for weight, nlp in models.items():
+            docs = [input_doc(record, nlp.vocab) for record in records]  # each is encoded once
+            for window in WINDOWS:
+                nlp.get_pipe("dd_resolver").window = window  # type: ignore[attr-defined]
+                pairs = list(map(Runs(nlp).pair, records, map(nlp, docs)))
+                scores[weight, window] = score(pairs, "deixis")["conll"]
         weight, window = max(scores, key=scores.__getitem__)
         models[weight].get_pipe("dd_resolver").window = window  # type: ignore[attr-defined]
         test = read_records(f"corpus/paper/test/{corpus}.spacy")

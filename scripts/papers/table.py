@@ -1,5 +1,6 @@
 """Trains every published system and ablation, and writes their scores beside the papers'."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -103,11 +104,12 @@ def _systems(profile: Profile, gpu: int) -> Iterator[tuple[str, str, list[str], 
     yield "bridging", "bridging", ["gold-anaphors"], trained("bridging", "bridging", profile, gpu)
 
 
-def main(profile: Profile = Profile.cpu, gpu: int = -1) -> None:
+def main(profile: Profile = Profile.cpu, gpu: int = -1, only: str = "") -> None:
+    """only: a regular expression; just the systems whose name matches it are scored."""
     sets = {name: read_records(f"corpus/paper/test/{name}.spacy") for name in SETS}
     rows = []
     for name, task, settings, nlp in _systems(profile, gpu):
-        for setting in settings:
+        for setting in settings if re.search(only, name) else []:
             pairs = []
             for corpus, records in sets.items():
                 if name.startswith("dd-utterance"):

@@ -79,7 +79,7 @@ CLUSTERER: dict[str, Any] = {
 
 LINKER: dict[str, Any] = {
     "weights": "base",
-    "threshold": 0.45,
+    "threshold": 0.4,
     "speakers_as_anchors": False,
     "clusterer_weights": "base",
     "model": {

@@ -18,8 +18,15 @@ NULL, ANAPHOR, ANTECEDENT = range(3)
 
 
 class SpanDeixisNetwork(nn.Module):
-    def __init__(self, width: int, settings: RankingSettings, type_loss_weight: float) -> None:
+    def __init__(
+        self,
+        width: int,
+        settings: RankingSettings,
+        type_loss_weight: float,
+        antecedent_threshold: float,
+    ) -> None:
         super().__init__()
+        self.antecedent_threshold = antecedent_threshold
         self.ranker, self.type_loss_weight = SpanRanker(width, settings), type_loss_weight
         shape = (self.ranker.spans.width, settings.sizes.hidden, 3)
         self.types = feed_forward(*shape) if type_loss_weight else None
@@ -58,8 +65,10 @@ class SpanDeixisNetwork(nn.Module):
         allowed = request.mentions if given is None else set(given)
         resolvable = [allowed is None or span in allowed for span in ranked.spans]
         if self.types:
-            types = self.types(ranked.vectors).argmax(dim=-1)
-            scores[:, :-1][types[ranked.candidates] != ANTECEDENT] = IMPOSSIBLE
+            chances = self.types(ranked.vectors).softmax(dim=-1)
+            types = chances.argmax(dim=-1)
+            is_unlikely = chances[:, ANTECEDENT] < self.antecedent_threshold
+            scores[:, :-1][is_unlikely[ranked.candidates]] = IMPOSSIBLE
             if given is None:
                 resolvable = [a and b == ANAPHOR for a, b in zip(resolvable, types, strict=True)]
         if self.types or given is not None:  # what is known to be an anaphor needs no dummy
@@ -84,6 +93,7 @@ def build_span_ranking_resolver(
     antecedents: int = 50,
     mention_loss_weight: float = 0.0,
     type_loss_weight: float = 0.0,
+    antecedent_threshold: float = 0.02,
 ) -> Head:
     """Any span can be an anaphor, and any earlier span its antecedent.
 
@@ -92,6 +102,8 @@ def build_span_ranking_resolver(
     spans_per_word, antecedents: how many survive pruning, and the coarse scorer.
     mention_loss_weight: the weight of a loss on the pruning scores.
     type_loss_weight: above 0, spans are classed as anaphors, antecedents or neither.
+    antecedent_threshold: the least probability at which a span counts as an antecedent. It is low,
+        because a span alone hardly shows whether something will refer to it.
     """
     settings = RankingSettings(
         Sizes(hidden, projection),
@@ -101,5 +113,10 @@ def build_span_ranking_resolver(
         check_features(features),
         mention_loss_weight,
     )
-    build = partial(SpanDeixisNetwork, settings=settings, type_loss_weight=type_loss_weight)
+    build = partial(
+        SpanDeixisNetwork,
+        settings=settings,
+        type_loss_weight=type_loss_weight,
+        antecedent_threshold=antecedent_threshold,
+    )
     return build_head("dd_span_ranking_resolver", tok2vec, build)
