@@ -21,7 +21,7 @@ from .baselines import baselines
 from .meetings import Turns, count_words, meeting
 
 _RESOLVE = [sys.executable, "-m", "spacy_dd", "resolve"]
-_ARCHIVE_MEETINGS = 20
+_ARCHIVE_MEETINGS = 16
 
 
 def seconds(runs: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:

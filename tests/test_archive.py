@@ -122,7 +122,10 @@ def start(inputs, output, *options):
     job = subprocess.Popen(
         [*command, "--model", "fast", *options], stderr=subprocess.PIPE, text=True
     )
+    deadline = time.monotonic() + 120
     while not list(output.glob("*.txt.json")):
+        if time.monotonic() > deadline:
+            job.terminate()
         assert job.poll() is None, job.stderr.read()
         time.sleep(0.01)
     return job
@@ -179,7 +182,7 @@ def test_the_output_is_the_same_when_a_worker_dies_midway(large, tmp_path, runne
     for pid in workers:
         os.kill(pid, signal.SIGKILL)
     assert workers and len(list(tmp_path.glob("*.txt.json"))) < 12
-    err = job.communicate(timeout=240)[1]
+    err = job.communicate(timeout=150)[1]
     assert job.returncode == 0 and "12 resolved" in err, err
     assert contents(tmp_path) == expected
     assert all(address.endswith("0100007F") for address in listening)

@@ -54,6 +54,7 @@ def test_fast_can_be_named_in_any_component(launch):
     nlp = spacy.blank("en")
     nlp.add_pipe("dd_resolver", config={"weights": "fast"})
     assert links(nlp(launch)) == links(spacy_dd.load("fast")(launch))
+    assert nlp.add_pipe("bridging_linker", config={"weights": "fast"}).clusterer.weights == "fast"
 
 
 def test_an_unknown_back_end_is_refused():

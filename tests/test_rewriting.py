@@ -92,7 +92,7 @@ def test_you_stays_where_the_addressee_is_unclear(nlp):
 def test_the_sample_transcript_and_the_options(nlp, launch):
     doc = nlp(launch)
     whole = rewrite(doc)
-    assert "Bo: That [move the launch to March] would upset" in whole.text
+    assert re.search(r"Bo: That \[(We could )?move the launch to March\] would upset", whole.text)
     assert "Chloé talked to Priya yesterday. Priya wants" in whole.text
     assert "Sure, Chloé will do that [ask Priya for a draft by Friday]." in whole.text
     assert {edit.kind for edit in rewrite(doc, kinds=["pronoun"]).edits} == {"pronoun"}

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,8 @@ from ..errors import SpacyDDError
 from .settings import Settings
 from .tasks import Outcome, Task, Worker
 
-_RETRIES = 3
+_RETRIES, _RESTARTS = 3, 10
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 @contextmanager
@@ -41,35 +43,45 @@ def _import_ray() -> Any:
 
 
 @contextmanager
-def _connected(address: str, workers: int | None) -> Iterator[Any]:
-    """`local` starts a private instance on the loopback interface, which reports to nobody."""
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    with tempfile.TemporaryDirectory() as home:
-        if address == "local":
-            # Without this file in its home, Ray asks the cloud metadata services where it runs.
-            Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-            actors = {"env_vars": {"HOME": os.path.expanduser("~")}}
-            with _environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"):
-                ray = _import_ray()
-                with _environment(HOME=home, PYTHONUSERBASE=site.getuserbase()):
-                    ray.init(
-                        address,
-                        num_cpus=workers,
-                        include_dashboard=False,
-                        object_store_memory=200 << 20,
-                        runtime_env=actors,
-                        **quiet,
-                    )
-        else:
-            ray = _import_ray()
-            try:
-                ray.init(address, **quiet)
-            except (ConnectionError, ValueError):
-                raise SpacyDDError(f"No Ray cluster answers at {address!r}.") from None
+def _private(workers: int | None) -> Iterator[Any]:
+    """An instance on the loopback interface, with a token of its own, that reports to nobody."""
+    settings = {
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",
+    }
+    with tempfile.TemporaryDirectory() as home, _environment(**settings):
+        # Without this file in its home, Ray asks the cloud metadata services where it runs.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        ray, actors = _import_ray(), {"env_vars": {"HOME": os.path.expanduser("~")}}
+        with _environment(HOME=home, PYTHONUSERBASE=site.getuserbase()):
+            ray.init(
+                "local",
+                num_cpus=workers,
+                include_dashboard=False,
+                object_store_memory=200 << 20,
+                runtime_env=actors,
+                **_QUIET,
+            )
         try:
             yield ray
         finally:
             ray.shutdown()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Any]:
+    ray = _import_ray()
+    try:
+        ray.init(address, **_QUIET)
+    except (ConnectionError, ValueError):
+        raise SpacyDDError(f"No Ray cluster answers at {address!r}.") from None
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
 
 
 class _Actor:
@@ -89,7 +101,7 @@ def on_ray(
 ) -> Iterator[tuple[Task, Outcome]]:
     """workers: how many actors; by default one for each of the cluster's CPUs."""
     Worker(settings)  # a mistake in the settings shows here, and not as actors that keep dying
-    with _connected(address, workers) as ray:
+    with _private(workers) if address == "local" else _cluster(address) as ray:
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
@@ -100,7 +112,7 @@ def on_ray(
             fn_constructor_args=(settings, batches),
             compute=ray.data.ActorPoolStrategy(size=min(workers or cpus, cpus, len(rows))),
             num_cpus=1,
-            max_restarts=-1,
+            max_restarts=_RESTARTS,
             max_task_retries=_RETRIES,
         )
         try:

@@ -81,7 +81,7 @@ LINKER: dict[str, Any] = {
     "weights": "base",
     "threshold": 0.4,
     "speakers_as_anchors": False,
-    "clusterer_weights": "base",
+    "clusterer_weights": "auto",
     "model": {
         "@architectures": "spacy_dd.BridgingLinker.v1",
         "hidden": 128,

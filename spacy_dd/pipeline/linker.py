@@ -15,6 +15,7 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 from thinc.api import Config, Model
 
+from .. import weights as packaged
 from ..annotations import groups, store
 from ..annotations.records import Bridge, Chain
 from ..dialogue.layout import layout_of
@@ -54,6 +55,8 @@ class Linker(HeadPipe):
         check_probability("threshold", threshold)
         self.threshold, self.speakers_as_anchors = threshold, speakers_as_anchors
         self.clusterer = None
+        if clusterer_weights == "auto":
+            clusterer_weights = weights if weights in packaged.names() else "base"
         if clusterer_weights is not None:
             settings: dict[str, Any] = {"weights": clusterer_weights}
             if shim := encoder_shim(model.get_ref("tok2vec")):

@@ -24,6 +24,7 @@ from .grammar import (
     is_plural,
     norm,
     speaker_name,
+    without_stranded_subject,
 )
 from .names import adds_to, can_name, definite, is_name, namings, tidied
 
@@ -229,7 +230,7 @@ class _Rewriter:
         for anaphor, link, score in self._pointing():
             clause = link.clause or (link.antecedents[-1] if link.antecedents else None)
             if clause is not None:
-                self._note(anaphor, clause, "deixis", score)
+                self._note(anaphor, without_stranded_subject(clause), "deixis", score)
 
     def note_bridging(self) -> None:
         better = {

@@ -278,3 +278,11 @@ class Place:
         ):
             text = text[0].upper() + text[1:]
         return [_over(self.token, text), *further]
+
+
+def without_stranded_subject(clause: Span) -> Span:
+    """Of *Can you ask her?*, the words *you ask her* cannot stand alone, but *ask her* can."""
+    if len(clause) < 2 or clause.start == 0 or norm(clause[0]) not in ("i", "you", "we"):
+        return clause
+    follows_verb = norm(clause[0].nbor(-1)) in _MODALS | {"do"}
+    return clause[1:] if follows_verb else clause
