@@ -26,7 +26,7 @@ FACTORIES = ["dd_anaphor_tagger", "dd_resolver", "wcs_clusterer", "bridging_link
 def passes(monkeypatch):
     """Counts the windows that the transformer reads."""
     calls, read = [], prediction_pass.read
-    monkeypatch.setattr(prediction_pass, "read", lambda b, w, r: calls.extend(w) or read(b, w, r))
+    monkeypatch.setattr(prediction_pass, "read", lambda b, w, *r: calls.extend(w) or read(b, w, *r))
     return calls
 
 
@@ -207,13 +207,13 @@ def test_a_very_long_conversation_between_two_short_ones(nlp, launch, monkeypatc
     """Repeated windows come from a cache, so this costs seconds. The benchmark times it."""
     known, read = {}, prediction_pass.read
 
-    def remembering(backbone, windows, run):
+    def remembering(backbone, windows, run, *threads):
         def cached(ids, lengths):
             if (key := ids.numpy().tobytes()) not in known:
                 known[key] = run(ids, lengths)
             return known[key]
 
-        return read(backbone, windows, cached)
+        return read(backbone, windows, cached, *threads)
 
     monkeypatch.setattr(prediction_pass, "read", remembering)
     first, long, last = nlp.pipe([EXAMPLE, launch * 1800, EXAMPLE])

@@ -50,6 +50,17 @@ class Layout:
         speakers = tuple((utterance.end, utterance.speaker) for utterance in self.utterances)
         return hash((self.length, tuple(self.tokens), tuple(self.spelling), speakers))
 
+    @cached_property
+    def previous_speakers(self) -> list[int | None]:
+        """For each utterance, who held the floor before its speaker."""
+        previous: list[int | None] = []
+        before = current = None
+        for utterance in self.utterances:
+            if utterance.speaker != current:
+                before, current = current, utterance.speaker
+            previous.append(before)
+        return previous
+
     def characters(self, extent: Extent) -> Extent:
         return self.starts[extent[0]], self.ends[extent[1] - 1]
 
@@ -84,8 +95,17 @@ def _lay_out(
     doc: Doc, turn_starts: list[int], names: list[str | None], utterances: list[Extent]
 ) -> Layout:
     layout = Layout(word_lists(doc.lang_), len(doc))
-    marked = {i for mark in layout.language.marks.finditer(doc.text) for i in range(*mark.span())}
-    tokens = [(t.i, t.idx, t.text) for t in doc if not t.is_space and t.idx not in marked]
+    columns = doc.to_array(["ORTH", "IDX", "SPACY"]).reshape(-1, 3).tolist()
+    texts = {orth: doc.vocab.strings[orth] for orth in {row[0] for row in columns}}
+    whole = "".join(
+        [texts[orth] + " " * space for orth, _, space in columns]
+    )  # as doc.text, faster
+    marked = {i for mark in layout.language.marks.finditer(whole) for i in range(*mark.span())}
+    tokens = [
+        (index, start, texts[orth])
+        for index, (orth, start, _) in enumerate(columns)
+        if not texts[orth].isspace() and start not in marked
+    ]
     token_starts = [start for _, start, _ in tokens]
     token_ends = [start + len(text) for _, start, text in tokens]
     speakers: dict[str, int] = {}

@@ -16,6 +16,7 @@ _TEMPERATURE = 2.0
 _THIRD_PERSON = {KIND[kind] for kind in ("he", "she", "it", "they", "name")}
 _NEEDS_ANTECEDENT = {KIND["he"], KIND["she"]}
 _SINGULAR = {*_NEEDS_ANTECEDENT, KIND["it"]}
+_WITH_RULES = {*_THIRD_PERSON, KIND["i"], KIND["you"]}
 _UNLIKELY = 0.02
 """Scales the chance that *he* or *she* starts a cluster, which short texts make too large."""
 CLUSTER_STATES = (len(KINDS), 4 * _SIZES)
@@ -99,10 +100,14 @@ def cluster(
     facts = np.array(
         [(e.mention.kind, e.mention.speaker, _is_third_person(e.mention)) for e in table]
     ).T
+    is_real = candidates >= 0
+    facts = np.where(is_real, facts[:, candidates], -1)
+    pair_weights, state_weights = (np.exp(np.clip(x, -40, 40)) for x in (scores, state_scores))
+    pair_weights *= is_real
     result = Clustering(cluster_of, np.zeros_like(candidates), [], [])
     for step, row in enumerate(rows):
         mention, options = table[row].mention, cluster_of[candidates[step]]
-        who = speakers[options] * (candidates[step] >= 0)
+        who = speakers[options] * is_real[step]
         role = (who != NOBODY) * (
             3 - 2 * (who == mention.speaker) - (who == mention.previous_speaker)
         )
@@ -111,18 +116,17 @@ def cluster(
         if step in forced:
             chosen = cluster_of[forced[step]] if forced[step] >= 0 else -1
         else:
-            weights = np.exp(np.clip(scores[step] + state_scores[mention.kind, states], -60, 60))
+            weights = pair_weights[step] * state_weights[mention.kind][states]
             alone = 1.0
-            if speaker_rules:
-                about = np.where(candidates[step] >= 0, facts[:, candidates[step]], -1)
-                weights[_ruled_out(mention, options, who, about)] = 0
+            if speaker_rules and mention.kind in _WITH_RULES:
+                weights[_ruled_out(mention, options, who, facts[:, step])] = 0
                 person = _stands_for(mention)
                 alone = float(person == NOBODY or person not in who)
                 alone *= _UNLIKELY if mention.kind in _NEEDS_ANTECEDENT else 1
             shares = np.bincount(options, weights)
             chosen = int(shares.argmax())
-            softened = np.append(shares, alone) ** (1 / _TEMPERATURE)
-            certainty = float(softened.max() / softened.sum())
+            softened, own = shares ** (1 / _TEMPERATURE), alone ** (1 / _TEMPERATURE)
+            certainty = float(max(softened[chosen], own) / (softened.sum() + own))
             chosen = chosen if shares[chosen] > alone else -1
         result.certainty.append(certainty)
         if chosen < 0:

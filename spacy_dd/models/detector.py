@@ -7,6 +7,7 @@ from ..annotations.records import SCHEMES, Extent
 from .layers import BUCKETS, bucket, small_embedding
 
 NO_MENTION, REFERRING, NON_REFERRING = range(3)
+_SPANS_AT_ONCE = 3000
 
 
 class UtteranceReader(nn.Module):
@@ -42,13 +43,19 @@ class MentionDetector(nn.Module):
         """(words, width), (spans, 2) -> (spans, 3)"""
         first, last, inside = self.edges(words).chunk(3, dim=-1)
         totals = nn.functional.pad(inside.cumsum(dim=0), (0, 0, 1, 0))
-        starts, ends, rows = spans[:, 0], spans[:, 1], nn.functional.embedding
-        hidden = (rows(ends, totals) - rows(starts, totals)) / (ends - starts)[:, None]
-        hidden += rows(starts, first)
-        hidden += rows(ends - 1, last)
-        hidden += self.length(bucket(ends - starts))
-        scores: Tensor = self.output(hidden.relu_())
-        return scores
+        first, last, rows, scores = (
+            first.contiguous(),
+            last.contiguous(),
+            nn.functional.embedding,
+            [],
+        )
+        for starts, ends in (part.T for part in spans.split(_SPANS_AT_ONCE)):
+            hidden = (rows(ends, totals) - rows(starts, totals)) / (ends - starts)[:, None]
+            hidden += rows(starts, first)
+            hidden += rows(ends - 1, last)
+            hidden += self.length(bucket(ends - starts))
+            scores.append(self.output(hidden.relu_()))
+        return torch.cat(scores)
 
 
 def all_spans(lengths: list[int], longest: int, like: Tensor) -> Tensor:

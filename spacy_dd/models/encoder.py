@@ -10,7 +10,7 @@ from thinc.types import Floats2d
 
 from ..errors import SpacyDDError
 from .backbone import survive_fork
-from .encoder_state import FROM_SCRATCH, EncoderShim, Reading
+from .encoder_state import FROM_SCRATCH, EncoderShim
 
 TokenVectors = Model[list[Doc], list[Floats2d]]
 
@@ -54,22 +54,22 @@ def build_encoder(
     layers: list[int] | None = None,
     adapter_rank: int = 0,
     adapter_from: int = 1,
-    window: int = 384,
-    context: int = 48,
+    window: int | None = None,
+    context: int | None = None,
     speaker_markers: bool = True,
     frozen: bool = False,
     backend: str = "auto",
 ) -> TokenVectors:
     """A learned mix of a transformer's layers. Layers above the highest are never run.
 
-    Weights bring their own adapter, and their own `name` and `layers` where those are null.
+    Weights bring their own adapter, and their own value for each setting that is null.
 
     name: a model on the Hugging Face hub, or a folder.
     layers: which layers to mix; 0 is the embeddings.
     adapter_rank: the rank of the updates to train from scratch; 0 leaves the transformer as it is.
     adapter_from: the lowest layer that gets them.
     window: word pieces read at once.
-    context: how many of those repeat the end of the window before.
+    context: how many of those repeat the end of the window before; at most half of them do.
     speaker_markers: whether the transformer is told where the speaker changes.
     frozen: whether the adapter and the mix stay as they are in training.
     backend: for prediction: `int8`, `torch`, or `auto`, which is int8 where that is possible.
@@ -78,15 +78,15 @@ def build_encoder(
         raise SpacyDDError("`layers` must list layer numbers, such as [4, 6, 8].")
     if adapter_rank < 0 or adapter_from < 1:
         raise SpacyDDError("`adapter_rank` must be at least 0, and `adapter_from` at least 1.")
-    if not 16 <= window <= 512:
+    if window is not None and not 16 <= window <= 512:
         raise SpacyDDError(f"`window` must be from 16 to 512, not {window}.")
-    if not 0 <= context <= window // 2:
-        raise SpacyDDError(f"`context` must be from 0 to {window // 2}, not {context}.")
+    if context is not None and not 0 <= context <= (most := (window or 512) // 2):
+        raise SpacyDDError(f"`context` must be from 0 to {most}, not {context}.")
     if backend not in BACKENDS:
         raise SpacyDDError(f"`backend` must be one of {', '.join(BACKENDS)}, not {backend!r}.")
-    values = (name, layers and list(layers), adapter_rank, adapter_from)
+    values = (name, layers and list(layers), adapter_rank, adapter_from, window, context)
     given = {key: v for key, v in zip(FROM_SCRATCH, values, strict=True) if v is not None}
-    shim = EncoderShim(given, Reading(window, context, speaker_markers), backend)
+    shim = EncoderShim(given, speaker_markers, backend)
     return Model(
         "dd_transformer", _forward, init=_initialize, shims=[shim], attrs={"frozen": frozen}
     )

@@ -1,5 +1,6 @@
 """What an encoder layer holds, and how it makes a Doc's vectors in training and prediction."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,11 +27,14 @@ FROM_SCRATCH: dict[str, Any] = {
     "layers": [2, 4, 6, 7, 8],
     "adapter_rank": 0,
     "adapter_from": 1,
+    "window": 384,
+    "context": 48,
 }
 """Settings that weights carry with them, and what they are where there are no weights yet."""
 
 _MEMO: Memo[Floats2d] = Memo(size=lambda vectors: 4 * vectors.size)
 _STATISTICS_WORDS = 10_000
+_PIECES_PER_THREAD = 1000
 
 
 @dataclass(frozen=True)
@@ -48,17 +52,18 @@ class EncoderShim(ModuleShim):
     given: those of FROM_SCRATCH that the config sets.
     """
 
-    def __init__(self, given: dict[str, Any], reading: Reading, backend: str) -> None:
+    def __init__(self, given: dict[str, Any], speaker_markers: bool, backend: str) -> None:
         super().__init__(None)
-        self.given, self.reading, self.backend = given, reading, backend
+        self.given, self.speaker_markers, self.backend = given, speaker_markers, backend
         self.cache: OutputCache | None = None
         self._backbone: Backbone | None = None
-        self._int8: Int8Encoder | None = None
+        self._int8: dict[int, Int8Encoder] = {}
+        """By thread count. Holding them here keeps them loaded."""
         self._revision = 0
         self._is_saved = False
 
     def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "_backbone": None, "_int8": None}
+        return {**self.__dict__, "_backbone": None, "_int8": {}}
 
     def setting(self, name: str) -> Any:
         return self.given.get(name, self.facts.get(name, FROM_SCRATCH[name]))
@@ -66,6 +71,11 @@ class EncoderShim(ModuleShim):
     @property
     def layers(self) -> tuple[int, ...]:
         return tuple(self.setting("layers"))
+
+    @property
+    def reading(self) -> Reading:
+        window = self.setting("window")
+        return Reading(window, min(self.setting("context"), window // 2), self.speaker_markers)
 
     @property
     def backbone(self) -> Backbone:
@@ -163,13 +173,21 @@ class EncoderShim(ModuleShim):
             raise SpacyDDError("The int8 back end needs a BERT or RoBERTa encoder, on a CPU.")
         return is_possible and self.backend != "torch"
 
-    def _run(self) -> prediction_pass.Run:
-        if not self._uses_int8():
-            return prediction_pass.torch_run(self.backbone, self.module, self.layers)
-        self._int8 = Int8Encoder.shared(
-            self.backbone, self.module.adapter, self._digest(), self.layers, self._is_saved
+    def _run(self, threads: int) -> prediction_pass.Run:
+        self._int8[threads] = Int8Encoder.shared(
+            self.backbone, self.module.adapter, self._digest(), self.layers, self._is_saved, threads
         )
-        return self._int8.mixing(*self.module.affine())
+        return self._int8[threads].mixing(*self.module.affine())
+
+    def _read(self, windows: list[Window]) -> Iterator[tuple[int, Tensor]]:
+        """Threads gain more from a window each than from sharing one, given enough windows."""
+        if not self._uses_int8():
+            run = prediction_pass.torch_run(self.backbone, self.module, self.layers)
+            return prediction_pass.read(self.backbone, windows, run)
+        threads = torch.get_num_threads()
+        if sum(len(window.ids) for window in windows) < _PIECES_PER_THREAD * threads:
+            return prediction_pass.read(self.backbone, windows, self._run(threads))
+        return prediction_pass.read(self.backbone, windows, self._run(1), threads)
 
     @torch.no_grad()
     def for_prediction(self, docs: list[Doc]) -> list[Floats2d]:
@@ -185,9 +203,7 @@ class EncoderShim(ModuleShim):
         parts = {}
         if places:
             flat = [windows[i][n] for i, n in places]
-            parts = {
-                places[k]: v for k, v in prediction_pass.read(self.backbone, flat, self._run())
-            }
+            parts = {places[index]: vectors for index, vectors in self._read(flat)}
         for i, own_windows in windows.items():
             words = [parts.pop((i, n)) for n in range(len(own_windows))]
             found[i] = vectors = torch2xp(self._placed(docs[i], layouts[i], words))  # type: ignore[assignment]

@@ -74,8 +74,8 @@ def _build(backbone: Backbone, adapter: Adapter, layers: tuple[int, ...]) -> byt
 
 
 class Int8Encoder:
-    def __init__(self, graph: Path | bytes) -> None:
-        self._session, self._process = _session(graph, torch.get_num_threads()), os.getpid()
+    def __init__(self, graph: Path | bytes, threads: int) -> None:
+        self._session, self._process = _session(graph, threads), os.getpid()
 
     def __del__(self) -> None:
         if getattr(self, "_process", os.getpid()) != os.getpid():
@@ -83,19 +83,24 @@ class Int8Encoder:
 
     @staticmethod
     def shared(
-        backbone: Backbone, adapter: Adapter, digest: str, layers: tuple[int, ...], is_saved: bool
+        backbone: Backbone,
+        adapter: Adapter,
+        digest: str,
+        layers: tuple[int, ...],
+        is_saved: bool,
+        threads: int,
     ) -> "Int8Encoder":
         """digest: the adapter's. is_saved: False while it trains, when it is not worth caching."""
         content = (GRAPH_VERSION, backbone.checksum, backbone.config, digest, layers)
         key = sha256(repr(content).encode()).hexdigest()[:32]
-        own = f"{key} {os.getpid()} {torch.get_num_threads()}"
+        own = f"{key} {os.getpid()} {threads}"
         with _LOADING:
             if (encoder := _LOADED.get(own)) is None:
                 graph: Path | bytes | None = cache.find(key)
                 if graph is None:
                     graph = _build(backbone, adapter, layers)
                     graph = (is_saved and cache.keep(key, graph)) or graph
-                encoder = _LOADED[own] = Int8Encoder(graph)
+                encoder = _LOADED[own] = Int8Encoder(graph, threads)
         return encoder
 
     def mixing(self, factors: Tensor, offset: Tensor) -> Callable[[Tensor, Tensor], Tensor]:

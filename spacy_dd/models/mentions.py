@@ -58,22 +58,11 @@ def _name_parts(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W\d_]{2,}", re.sub(r"\(.*?\)", "", text.lower()))) - {"the"}
 
 
-def _previous_speakers(layout: Layout) -> list[int | None]:
-    """For each utterance, who held the floor before its speaker."""
-    previous: list[int | None] = []
-    before = current = None
-    for utterance in layout.utterances:
-        if utterance.speaker != current:
-            before, current = current, utterance.speaker
-        previous.append(before)
-    return previous
-
-
 def describe(
     layout: Layout, spans: list[Extent], speakers: list[str], origin: Origin
 ) -> list[Mention]:
     """speakers: everyone whom a name could mean, including those who spoke before this layout."""
-    language, previous = layout.language, _previous_speakers(layout)
+    language, previous = layout.language, layout.previous_speakers
     ids = {None: NOBODY} | {number: identifier(name) for number, name in enumerate(layout.speakers)}
     names = [(_name_parts(name), identifier(name)) for name in speakers]
     mentions = []

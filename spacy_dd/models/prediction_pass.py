@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from thinc.util import get_torch_default_device
@@ -35,19 +36,31 @@ def torch_run(backbone: Backbone, mix: LayerMix, layers: tuple[int, ...]) -> Run
     return run
 
 
-def read(backbone: Backbone, windows: list[Window], run: Run) -> Iterator[tuple[int, Tensor]]:
-    """Each window's index, with its words' vectors."""
-    opening, closing = backbone.frame
-    blank = backbone.config.get("pad_token_id") or 0
+def _batches(windows: list[Window]) -> Iterator[tuple[int, list[int]]]:
+    """The padded length and the windows of each, the longest first."""
     most = _BATCH_PIECES.get(get_torch_default_device().type, _BATCH_PIECES["cpu"])
     by_length = defaultdict(list)
     for index, window in enumerate(windows):
         by_length[-(-(len(window.ids) + 2) // _STEP) * _STEP].append(index)
-    for length, indices in by_length.items():
+    for length, indices in sorted(by_length.items(), reverse=True):
         size = max(most // length, 1)
-        for batch in (indices[start : start + size] for start in range(0, len(indices), size)):
-            rows = [[opening, *windows[index].ids, closing] for index in batch]
-            ids = torch.tensor([row + [blank] * (length - len(row)) for row in rows])
-            mixed = run(ids, torch.tensor([len(row) for row in rows]))
-            for index, pieces in zip(batch, mixed, strict=True):
-                yield index, word_means(pieces, windows[index])
+        yield from ((length, indices[i : i + size]) for i in range(0, len(indices), size))
+
+
+def read(
+    backbone: Backbone, windows: list[Window], run: Run, threads: int = 1
+) -> Iterator[tuple[int, Tensor]]:
+    """Each window's index, with its words' vectors. threads: how many batches run at once."""
+    opening, closing = backbone.frame
+    blank = backbone.config.get("pad_token_id") or 0
+
+    def encode(batch: tuple[int, list[int]]) -> Iterator[tuple[int, Tensor]]:
+        length, indices = batch
+        rows = [[opening, *windows[index].ids, closing] for index in indices]
+        ids = torch.tensor([row + [blank] * (length - len(row)) for row in rows])
+        return zip(indices, run(ids, torch.tensor([len(row) for row in rows])), strict=True)
+
+    with ThreadPoolExecutor(threads) as pool:
+        batches = _batches(windows)
+        for encoded in pool.map(encode, batches) if threads > 1 else map(encode, batches):
+            yield from ((index, word_means(pieces, windows[index])) for index, pieces in encoded)
