@@ -11,31 +11,40 @@ vars:
   # A step is one document, or an excerpt of up to 1,200 words.
   steps:
     base: 1600
-    fast: 1200
-    distil: 450
+    large: 800
+    self_train: 600
+    fast: 2600
     paper: 210
     release: 520
     grid: 300 # for each point of the deixis paper's grid; 0 for as many as the profile has
+  # How many chats and excerpts of meetings are model-labelled for each.
+  labelled:
+    base: 450
+    fast: 1400
+  # For finishing.
   rates:
     base: 0.0006
+    large: 0.0005
     fast: 0.0008
 
 directories: [assets, corpus, training, metrics]
 
 workflows:
-  train: [pretrain, tune, finish]
-  train-fast: [label, pretrain-fast, distil, finish-fast]
+  train: [pretrain, teacher, large-teacher, label, self-train, finish]
+  train-fast: [label-fast, distil, finish-fast]
   papers: [papers-table, papers-grid]
   all:
     - fetch
     - convert
     - pretrain
-    - tune
+    - teacher
+    - large-teacher
+    - label
+    - self-train
     - finish
     - package
     - evaluate
-    - label
-    - pretrain-fast
+    - label-fast
     - distil
     - finish-fast
     - package-fast
@@ -57,7 +66,7 @@ commands:
     outputs: [corpus]
 
   - name: pretrain
-    help: Train base on GUM, GUMBridge and the Pear stories, for both protocols
+    help: Train base on GUM, GUMBridge and the Pear stories
     script:
       - >-
         python -m scripts.train base corpus/general training/base/general
@@ -66,29 +75,71 @@ commands:
     outputs: [training/base/general]
 
   - name: tune
-    help: Cross-validate base on the paper protocol's dialogues, to calibrate it and try settings
+    help: Cross-validate the teacher on the paper protocol's dialogues, to try settings
     script:
       - >-
         python -m scripts.folds training/base/general
         ${vars.steps.paper} ${vars.rates.base} --gpu ${vars.gpu}
       - python -m scripts.tune
     deps: [corpus/paper/train, training/base/general]
-    outputs: [training/base/calibration.json]
+    outputs: [metrics/tune.md]
+
+  - name: teacher
+    help: Finish base on the paper protocol's dialogues, as a teacher for both protocols
+    script:
+      - >-
+        python -m scripts.train base corpus/paper/train training/base/teacher
+        ${vars.steps.paper} ${vars.rates.base} --start training/base/general
+        --replay corpus/general --gpu ${vars.gpu}
+    deps: [corpus/paper/train, training/base/general]
+    outputs: [training/base/teacher]
+
+  - name: large-teacher
+    help: Train deixis and bridging on roberta-large in the same two stages
+    script:
+      - >-
+        python -m scripts.train large corpus/general training/large/general
+        ${vars.steps.large} 0.001 --gpu ${vars.gpu}
+      - >-
+        python -m scripts.train large corpus/paper/train training/large/teacher
+        ${vars.steps.paper} ${vars.rates.large} --start training/large/general
+        --replay corpus/general --gpu ${vars.gpu}
+    deps: [configs/joint.cfg, corpus/general, corpus/paper/train]
+    outputs: [training/large/teacher]
+
+  - name: label
+    help: Have the two teachers label meetings and chats together
+    script:
+      - >-
+        python -m scripts.label training/labelled-by-both ${vars.labelled.base}
+        training/base/teacher/model-last training/large/teacher/model-last
+    deps: [assets/corpora/unlabelled, training/base/teacher, training/large/teacher]
+    outputs: [training/labelled-by-both]
+
+  - name: self-train
+    help: Train base further on those model-labelled conversations
+    script:
+      - >-
+        python -m scripts.train base training/labelled-by-both training/base/self-trained
+        ${vars.steps.self_train} 0.001 --start training/base/teacher
+        --replay corpus/general --gpu ${vars.gpu}
+    deps: [training/labelled-by-both, training/base/teacher]
+    outputs: [training/base/self-trained]
 
   - name: finish
     help: Finish base on the protocol's dialogues
     script:
       - >-
-        python -m scripts.finish base ${vars.protocol} training/base/general
+        python -m scripts.finish base ${vars.protocol} training/base/self-trained
         ${vars.steps.paper} ${vars.steps.release} ${vars.rates.base} --gpu ${vars.gpu}
-    deps: ["corpus/${vars.protocol}/train", training/base/general]
+    deps: ["corpus/${vars.protocol}/train", training/base/self-trained]
     outputs: ["training/base/${vars.protocol}"]
 
   - name: package
-    help: Copy base to spacy_dd/weights (release) or weights/paper (paper)
+    help: Calibrate base, and copy it to spacy_dd/weights (release) or weights/paper (paper)
     script:
       - python -m scripts.package base ${vars.protocol}
-    deps: ["training/base/${vars.protocol}", training/base/calibration.json]
+    deps: ["training/base/${vars.protocol}", corpus/dev.spacy]
     no_skip: true
 
   - name: evaluate
@@ -99,48 +150,38 @@ commands:
     deps: ["corpus/${vars.protocol}/test"]
     no_skip: true
 
-  - name: label
-    help: Have the packaged base label meetings and chats
+  - name: label-fast
+    help: Have the teacher on roberta-base label more of the meetings and chats
     script:
       - >-
-        python -m scripts.label ${vars.protocol} training/model-labelled-${vars.protocol}.jsonl
-        ${vars.steps.distil}
-    deps: [assets/corpora/unlabelled, "training/base/${vars.protocol}"]
-    outputs: ["training/model-labelled-${vars.protocol}.jsonl"]
-
-  - name: pretrain-fast
-    help: Train fast on GUM, GUMBridge and the Pear stories, for both protocols
-    script:
-      - >-
-        python -m scripts.train fast corpus/general training/fast/general
-        ${vars.steps.fast} 0.002 --gpu ${vars.gpu}
-    deps: [configs/joint.cfg, corpus/general]
-    outputs: [training/fast/general]
+        python -m scripts.label training/labelled-by-base ${vars.labelled.fast}
+        training/base/teacher/model-last
+    deps: [assets/corpora/unlabelled, training/base/teacher]
+    outputs: [training/labelled-by-base]
 
   - name: distil
-    help: Train fast on the model-labelled conversations
+    help: Train fast on those model-labelled conversations
     script:
       - >-
-        python -m scripts.train fast training/model-labelled-${vars.protocol}.jsonl
-        training/fast/${vars.protocol}-distilled ${vars.steps.distil} 0.0015
-        --start training/fast/general --replay corpus/general --gpu ${vars.gpu}
-    deps: ["training/model-labelled-${vars.protocol}.jsonl", training/fast/general]
-    outputs: ["training/fast/${vars.protocol}-distilled"]
+        python -m scripts.train fast training/labelled-by-base training/fast/distilled
+        ${vars.steps.fast} 0.002 --replay corpus/general --gpu ${vars.gpu}
+    deps: [configs/joint.cfg, training/labelled-by-base, corpus/general]
+    outputs: [training/fast/distilled]
 
   - name: finish-fast
     help: Finish fast on the protocol's dialogues
     script:
       - >-
-        python -m scripts.finish fast ${vars.protocol} training/fast/${vars.protocol}-distilled
+        python -m scripts.finish fast ${vars.protocol} training/fast/distilled
         ${vars.steps.paper} ${vars.steps.release} ${vars.rates.fast} --gpu ${vars.gpu}
-    deps: ["corpus/${vars.protocol}/train", "training/fast/${vars.protocol}-distilled"]
+    deps: ["corpus/${vars.protocol}/train", training/fast/distilled]
     outputs: ["training/fast/${vars.protocol}"]
 
   - name: package-fast
-    help: Copy fast to spacy_dd/weights (release) or weights/paper (paper)
+    help: Calibrate fast, and copy it to spacy_dd/weights (release) or weights/paper (paper)
     script:
       - python -m scripts.package fast ${vars.protocol}
-    deps: ["training/fast/${vars.protocol}", training/base/calibration.json]
+    deps: ["training/fast/${vars.protocol}", corpus/dev.spacy]
     no_skip: true
 
   - name: evaluate-fast

@@ -64,7 +64,7 @@ def main(corpora: Path, output: Path, exclude: str = "") -> None:
         (output / part).mkdir(parents=True)
 
     def write(records: list[Record], name: str) -> None:
-        if exclude and "test" not in name:
+        if exclude and "test" not in name and name != "watched":
             records = [record for record in records if not re.search(exclude, record.id)]
         if records:
             write_records(records, output / f"{name}.spacy")

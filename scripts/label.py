@@ -1,5 +1,6 @@
-"""Has `base` label the unlabelled meetings and chats, for `fast` to learn from."""
+"""Has trained pipelines label the unlabelled meetings and chats, for another to learn from."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -13,14 +14,15 @@ import spacy_dd
 from spacy_dd.annotations.convert import doc_to_record
 from spacy_dd.dialogue.layout import layout_of
 from spacy_dd.formats import read_records, write_records
+from spacy_dd.formats.files import write_whole
 from spacy_dd.training.corpus import input_doc
 from spacy_dd.training.fingerprints import count_known, fingerprint
 
-from .paths import CHAT_FIELDS, UNLABELLED, Model, Protocol
+from .ensemble import Ensemble
+from .paths import CHAT_FIELDS, UNLABELLED
 
 _EXCERPT_WORDS = 900
-_BRIDGING_THRESHOLD = 0.15
-"""Where the teacher's recall about equals its precision, so that the student sees enough links."""
+_PART_DOCS = 50
 
 
 def conversations(nlp: Language) -> list[Doc]:
@@ -40,16 +42,27 @@ def conversations(nlp: Language) -> list[Doc]:
     return docs
 
 
-def main(protocol: Protocol, output: Path, count: int) -> None:
-    """count: how many chats and excerpts to label, drawn at random."""
-    nlp = spacy_dd.load(protocol.packaged(Model.base))
-    linker = nlp.get_pipe("bridging_linker")
-    linker.threshold, linker.speakers_as_anchors = _BRIDGING_THRESHOLD, True  # type: ignore[attr-defined]
-    docs = conversations(nlp)
-    docs = Random(0).sample(docs, min(count, len(docs)))
-    resolved = tqdm(nlp.pipe(docs), total=len(docs), unit="document", mininterval=10)
-    records = [replace(r, id=f"{r.id} {n}") for n, r in enumerate(map(doc_to_record, resolved))]
-    write_records(records, output)
+def main(output: Path, count: int, teachers: list[Path]) -> None:
+    """Writes a folder in parts. A run that was interrupted goes on after its last whole part.
+
+    count: how many chats and excerpts to label, drawn at random.
+    teachers: their deixis and bridging scores are averaged, and the first gives identity.
+    """
+    pipelines = [spacy_dd.load(teacher) for teacher in teachers]
+    note = output.with_name(f"{output.name}.unfinished")
+    wanted = repr((count, [(t, (t / "config.cfg").stat().st_mtime) for t in teachers])).encode()
+    if not note.exists() or note.read_bytes() != wanted:
+        shutil.rmtree(output, ignore_errors=True)
+        write_whole(note, wanted)
+    ensemble, docs = Ensemble(pipelines), conversations(pipelines[0])
+    docs = Random(0).sample(docs, len(docs))[:count]
+    for start in tqdm(range(0, len(docs), _PART_DOCS), unit="part"):
+        if not (part := output / f"{start:04}.spacy").exists():
+            records = (doc_to_record(ensemble(d.copy())) for d in docs[start : start + _PART_DOCS])
+            write_records(
+                [replace(r, id=f"{r.id} {n}") for n, r in enumerate(records, start)], part
+            )
+    note.unlink()
 
 
 if __name__ == "__main__":

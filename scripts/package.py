@@ -1,6 +1,5 @@
 """Makes a weights folder from a trained pipeline: its components, in half precision."""
 
-import json
 from pathlib import Path
 
 import torch
@@ -10,14 +9,16 @@ from thinc.api import Config
 import spacy_dd
 from spacy_dd.formats.files import write_whole
 from spacy_dd.pipeline.anaphor_tagger import AnaphorTagger
+from spacy_dd.scoring.calibration import judged_links
 
-from .paths import CALIBRATION, Model, Protocol
+from .held_out import HeldOut
+from .paths import Model, Protocol
 
 
-def package(trained: Path, output: Path, calibration: Path | None = None) -> None:
+def package(trained: Path, output: Path, calibration: dict[str, list[float]] | None = None) -> None:
     """Thresholds are tuned after training, so they are taken from the factories' defaults."""
     nlp = spacy_dd.load(trained)
-    lines = json.loads(calibration.read_bytes()) if calibration else {}
+    lines = calibration or {}
     components, files = {}, {}
     for name, component in nlp.pipeline:
         settings = dict(nlp.config.interpolate()["components"][name])
@@ -43,7 +44,12 @@ def package(trained: Path, output: Path, calibration: Path | None = None) -> Non
 
 
 def main(model: Model, protocol: Protocol) -> None:
-    package(Path("training", model, protocol, "model-last"), protocol.packaged(model), CALIBRATION)
+    """Scores are calibrated on GUM dev, the only labelled text that no stage trains on."""
+    trained = Path("training", model, protocol, "model-last")
+    held_out = HeldOut({trained: Path("corpus/dev.spacy")})
+    package(trained, protocol.packaged(model), held_out.calibrate())
+    links = judged_links(held_out.pairs("bridging"), "bridging")
+    print(f"On GUM dev, {sum(links.right)} of {len(links.right)} bridging links are right.")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ from enum import StrEnum
 from pathlib import Path
 
 CACHE = Path("training/cache")
-CALIBRATION = Path("training/base/calibration.json")
-"""Fitted for `base`. `fast`, which learns from it, takes the same."""
 UNLABELLED = Path("assets/corpora/unlabelled")
 CHAT_FIELDS = {"conversation_field": "B2", "speaker_field": "B4", "text_field": "Unit"}
 """The columns of the unlabelled Persuasion chats."""
@@ -14,6 +12,8 @@ CHAT_FIELDS = {"conversation_field": "B2", "speaker_field": "B4", "text_field": 
 class Model(StrEnum):
     base = "base"
     fast = "fast"
+    large = "large"
+    """A teacher for deixis and bridging, which is too slow to package."""
 
 
 class Protocol(StrEnum):

@@ -19,8 +19,20 @@ SHAPES: dict[Model, dict[str, Any]] = {
     Model.fast: {
         f"{_ENCODER}.name": "sentence-transformers/all-MiniLM-L6-v2",
         f"{_ENCODER}.layers": [2, 4, 5, 6],
-        f"{_ENCODER}.adapter_rank": 32,
+        f"{_ENCODER}.adapter_rank": 48,
         f"{_ENCODER}.adapter_from": 1,
+        f"{_ENCODER}.window": 256,
+        f"{_ENCODER}.context": 32,
+        "training.eval_frequency": 400,
+    },
+    Model.large: {
+        f"{_ENCODER}.name": "FacebookAI/roberta-large",
+        f"{_ENCODER}.layers": [10, 13, 16, 18],
+        f"{_ENCODER}.adapter_from": 17,
+        "nlp.pipeline": ["dd_encoder", "dd_resolver", "bridging_linker"],
+        "corpora.dev.setting": "gold-mentions",
+        "corpora.train.augment": 0.0,  # so that every epoch but the first comes from the cache
+        "training.eval_frequency": 400,
     },
 }
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from spacy.tokens import Doc
 
@@ -95,7 +96,7 @@ def _lay_out(
     doc: Doc, turn_starts: list[int], names: list[str | None], utterances: list[Extent]
 ) -> Layout:
     layout = Layout(word_lists(doc.lang_), len(doc))
-    columns = doc.to_array(["ORTH", "IDX", "SPACY"]).reshape(-1, 3).tolist()
+    columns: list[Any] = doc.to_array(["ORTH", "IDX", "SPACY"]).reshape(-1, 3).tolist()
     texts = {orth: doc.vocab.strings[orth] for orth in {row[0] for row in columns}}
     whole = "".join(
         [texts[orth] + " " * space for orth, _, space in columns]

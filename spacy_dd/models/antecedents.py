@@ -40,6 +40,19 @@ class Choices:
     """(anaphors, candidates, features)"""
 
 
+def best_run(joins: Tensor, best: int, threshold: float) -> list[int]:
+    """The likeliest run of neighbouring candidates around the best one.
+
+    joins: each candidate's probability of joining it. One that is at the threshold adds nothing.
+    """
+    gains = joins.logit(eps=1e-6) - joins.new_tensor(threshold).logit(eps=1e-6)
+    before, after = (
+        int(nn.functional.pad(side.cumsum(dim=0), (1, 0)).argmax())
+        for side in (gains[:best].flip(0), gains[best + 1 :])
+    )
+    return list(range(best - before, best + after + 1))
+
+
 class AntecedentScorer(nn.Module):
     """The paper's s_m(y) + s_c(x, y) + s_a(x, y). s_m(x) is the same for all of x's candidates, so
     it appears only as the score of the dummy."""

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ..annotations.records import Extent, overlap
 from ..dialogue.layout import Layout
 from .anaphors import AnaphorScorer, Use
-from .antecedents import AntecedentScorer, Choices
+from .antecedents import AntecedentScorer, Choices, best_run
 from .clauses import ClauseScorer
 from .encoder import TokenVectors
 from .features import PARTS_OF_SPEECH, AntecedentCandidates, PairFeatures, Tagged
@@ -285,13 +285,12 @@ class ResolverNetwork(TaggerNetwork):
                 continue
             chosen = [first]
             if request.split_threshold is not None:
-                chosen += [
-                    i for i in range(len(found)) if further[row, i] > request.split_threshold
-                ]
+                chosen = best_run(further[row, : len(found)], first, request.split_threshold)
+            ends = [found[i] for i in chosen]
             answer.links.append(
                 Link(
                     anaphor,
-                    sorted(found[i] for i in chosen),
+                    list(range(min(ends), max(ends) + 1)),  # with any fillers in between
                     self._clause(vectors, request.layout, found[first], anaphor),
                     min(float(shares[row, chosen].sum()), 1.0),
                 )

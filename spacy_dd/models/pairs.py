@@ -98,4 +98,4 @@ class PairScorer(nn.Module):
             hidden += self.features(values.flatten(0, 1))
             scores.append(self.output(hidden.relu_()))
         total: Tensor = torch.cat(scores) + _DIRECT_GAIN * self.direct(features.flatten(0, 1))
-        return total.unflatten(0, candidates.shape)
+        return total.view(*candidates.shape, self.output.out_features)
