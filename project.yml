@@ -16,6 +16,7 @@ vars:
     fast: 2600
     paper: 210
     release: 520
+    relink: 800
     grid: 300 # for each point of the deixis paper's grid; 0 for as many as the profile has
   # How many chats and excerpts of meetings are model-labelled for each.
   labelled:
@@ -127,19 +128,20 @@ commands:
     outputs: [training/base/self-trained]
 
   - name: finish
-    help: Finish base on the protocol's dialogues
+    help: Finish base on the protocol's dialogues, then its linker alone
     script:
       - >-
         python -m scripts.finish base ${vars.protocol} training/base/self-trained
         ${vars.steps.paper} ${vars.steps.release} ${vars.rates.base} --gpu ${vars.gpu}
+      - python -m scripts.relink base ${vars.protocol} ${vars.steps.relink}
     deps: ["corpus/${vars.protocol}/train", training/base/self-trained]
-    outputs: ["training/base/${vars.protocol}"]
+    outputs: ["training/base/${vars.protocol}-relinked"]
 
   - name: package
     help: Calibrate base, and copy it to spacy_dd/weights (release) or weights/paper (paper)
     script:
       - python -m scripts.package base ${vars.protocol}
-    deps: ["training/base/${vars.protocol}", corpus/dev.spacy]
+    deps: ["training/base/${vars.protocol}-relinked", corpus/dev.spacy]
     no_skip: true
 
   - name: evaluate
@@ -169,19 +171,20 @@ commands:
     outputs: [training/fast/distilled]
 
   - name: finish-fast
-    help: Finish fast on the protocol's dialogues
+    help: Finish fast on the protocol's dialogues, then its linker alone
     script:
       - >-
         python -m scripts.finish fast ${vars.protocol} training/fast/distilled
         ${vars.steps.paper} ${vars.steps.release} ${vars.rates.fast} --gpu ${vars.gpu}
+      - python -m scripts.relink fast ${vars.protocol} ${vars.steps.relink}
     deps: ["corpus/${vars.protocol}/train", training/fast/distilled]
-    outputs: ["training/fast/${vars.protocol}"]
+    outputs: ["training/fast/${vars.protocol}-relinked"]
 
   - name: package-fast
     help: Calibrate fast, and copy it to spacy_dd/weights (release) or weights/paper (paper)
     script:
       - python -m scripts.package fast ${vars.protocol}
-    deps: ["training/fast/${vars.protocol}", corpus/dev.spacy]
+    deps: ["training/fast/${vars.protocol}-relinked", corpus/dev.spacy]
     no_skip: true
 
   - name: evaluate-fast

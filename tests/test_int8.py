@@ -13,6 +13,7 @@ from helpers import EXAMPLE, links
 import spacy_dd
 from spacy_dd import SpacyDDError
 from spacy_dd.models import int8, prediction_pass
+from spacy_dd.training.cache import use_cache
 from spacy_dd.weights import cache, hub
 
 RESOLVE = [sys.executable, "-m", "spacy_dd", "resolve", "-", "--model", "fast", "--format", "json"]
@@ -121,3 +122,12 @@ def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
         os.utime(cache.keep(key, bytes(10)), (age, age))
     assert [bool(cache.find(key)) for key in "abc"] == [False, True, True]
     assert (tmp_path / "other.txt").exists()
+
+
+def test_a_frozen_encoder_can_train_its_heads_on_the_int8_vectors(launch, tmp_path):
+    nlp = use_cache(spacy_dd.load("fast", backend="int8"), tmp_path)
+    encoder, doc = nlp.get_pipe("dd_encoder"), nlp.make_doc(launch)
+    [fresh], _ = encoder.serve([doc], is_train=True)
+    [kept], _ = encoder.serve([doc], is_train=True)
+    assert len(list(tmp_path.iterdir())) == 1 and np.array_equal(fresh, kept)
+    assert np.allclose(fresh, vectors(nlp, launch)[0], rtol=1e-3, atol=1e-3)

@@ -73,6 +73,7 @@ def build_encoder(
     speaker_markers: whether the transformer is told where the speaker changes.
     frozen: whether the adapter and the mix stay as they are in training.
     backend: for prediction: `int8`, `torch`, or `auto`, which is int8 where that is possible.
+        With `int8`, a frozen encoder gives its heads those vectors in training too.
     """
     if layers is not None and (not layers or min(layers) < 0 or max(layers) < 1):
         raise SpacyDDError("`layers` must list layer numbers, such as [4, 6, 8].")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
 
 import torch
@@ -20,7 +21,7 @@ from .backbone import Backbone
 from .int8 import Int8Encoder
 from .pieces import Window, to_pieces, to_windows
 from .shim import ModuleShim
-from .training_pass import OutputCache, adapted_layers, frozen_layers, word_means
+from .training_pass import OutputCache, adapted_layers, cached, frozen_layers, word_means
 
 FROM_SCRATCH: dict[str, Any] = {
     "name": "FacebookAI/roberta-base",
@@ -155,6 +156,15 @@ class EncoderShim(ModuleShim):
             done += len(part)
         return vectors
 
+    def _identity(self) -> tuple[object, ...]:
+        """All that the vectors depend on in the weights, alike in every process."""
+        mix = sha256(b"".join(part.cpu().numpy().tobytes() for part in self.module.affine()))
+        return self.backbone.checksum, self._digest(), self.layers, mix.hexdigest()
+
+    def _frozen_int8(self, window: Window) -> Tensor:
+        key = ("int8", self._identity(), window)
+        return cached(self.cache, key, lambda: dict(self._read([window]))[0]).float()
+
     def for_training(self, doc: Doc) -> Tensor:
         """The Doc's vectors, with gradients unless they are switched off."""
         layout, mix, parts = layout_of(doc), self.module, []
@@ -162,6 +172,8 @@ class EncoderShim(ModuleShim):
             if mix.adapter and torch.is_grad_enabled():
                 pieces = adapted_layers(self.backbone, mix.adapter, window, self.layers, self.cache)
                 parts.append(word_means(mix(pieces), window))
+            elif self.backend == "int8" and not torch.is_grad_enabled():
+                parts.append(self._frozen_int8(window))
             else:
                 arguments = (mix.adapter, self._digest(), window, self.layers, self.cache)
                 parts.append(mix(frozen_layers(self.backbone, *arguments)))
@@ -193,8 +205,7 @@ class EncoderShim(ModuleShim):
     def for_prediction(self, docs: list[Doc]) -> list[Floats2d]:
         """The vectors of the last few Docs are remembered, for the components that follow."""
         module = self.module
-        mix = hash(b"".join(part.cpu().numpy().tobytes() for part in module.affine()))
-        own = (self.backbone.checksum, self._digest(), self.layers, mix, self.reading)
+        own = (self._identity(), self.reading)
         layouts = [layout_of(doc) for doc in docs]
         keys = [(own, self._uses_int8(), module.mean.device, one.content) for one in layouts]
         found = [_MEMO.get(doc, key) for doc, key in zip(docs, keys, strict=True)]

@@ -24,7 +24,7 @@ class OutputCache(Protocol):
     def put(self, key: str, output: np.ndarray[Any, Any]) -> None: ...
 
 
-def _cached(cache: OutputCache | None, key: object, compute: Callable[[], Tensor]) -> Tensor:
+def cached(cache: OutputCache | None, key: object, compute: Callable[[], Tensor]) -> Tensor:
     """In half precision, cached or not, so that a cached result equals a fresh one."""
     name = sha256(repr(key).encode()).hexdigest()
     if cache and (found := cache.get(name)) is not None:
@@ -60,7 +60,7 @@ def frozen_layers(
         states = all_layers(backbone.transformer(torch.float32), adapter, _ids(backbone, window))
         return torch.stack([word_means(states[layer][0], window) for layer in layers])
 
-    return _cached(cache, (backbone.checksum, digest, layers, window), compute)
+    return cached(cache, (backbone.checksum, digest, layers, window), compute)
 
 
 def adapted_layers(
@@ -91,7 +91,7 @@ def adapted_layers(
         )
         return torch.stack([states[layer] for layer in lower])
 
-    below = _cached(cache, (backbone.checksum, lower, _STEP, window.ids), compute).to(dtype)
+    below = cached(cache, (backbone.checksum, lower, _STEP, window.ids), compute).to(dtype)
     states = dict(zip(lower, below, strict=True))
     states |= run_layers(transformer, adapter, below[-1], range(first, backbone.depth + 1), padding)
     return torch.cat([states[layer] for layer in layers])

@@ -1,0 +1,36 @@
+"""The last stage of training: the linker alone, on people's labels and the frozen encoder."""
+
+from pathlib import Path
+
+import typer
+
+from . import train
+from .paths import CACHE, Model, Protocol
+
+_OVERRIDES = {
+    "components.dd_encoder.model.frozen": True,
+    "components.dd_encoder.model.backend": "int8",
+    "training.frozen_components": ["dd_resolver", "wcs_clusterer"],
+    "training.dropout": 0.3,
+    "training.eval_frequency": 400,
+    "corpora.train.replay_share": 0.6,
+    "corpora.train.augment": 0.0,
+    "vars.rate": 0.0006,
+    "paths.replay": "corpus/general",
+    "paths.dev": "corpus/watched.spacy",
+    "paths.cache": str(CACHE),
+}
+
+
+def main(model: Model, protocol: Protocol, steps: int) -> None:
+    """Model-labelled links are too often wrong to leave the linker with."""
+    paths = {
+        "paths.train": str(Path("corpus", protocol, "train")),
+        "paths.weights": str(Path("training", model, protocol, "model-last")),
+    }
+    output = Path("training", model, f"{protocol}-relinked")
+    train.run(output, steps, {**train.SHAPES[model], **_OVERRIDES, **paths})
+
+
+if __name__ == "__main__":
+    typer.run(main)
