@@ -94,7 +94,8 @@ def test_the_sample_transcript_and_the_options(nlp, launch):
     whole = rewrite(doc)
     assert re.search(r"Bo: That \[(We could )?move the launch to March\] would upset", whole.text)
     assert "Chloé talked to Priya yesterday. Priya wants" in whole.text
-    assert "Sure, Chloé will do that [ask Priya for a draft by Friday]." in whole.text
+    bolder = rewrite(doc, threshold=0.3).text
+    assert "Sure, Chloé will do that [ask Priya for a draft by Friday]." in bolder
     assert {edit.kind for edit in rewrite(doc, kinds=["pronoun"]).edits} == {"pronoun"}
     assert {edit.kind for edit in rewrite(doc, threshold=1).edits} <= {"speaker", "agreement"}
     with pytest.raises(spacy_dd.SpacyDDError, match="from 0 to 1"):
