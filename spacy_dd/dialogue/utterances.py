@@ -16,6 +16,8 @@ _WRAPPED_WIDTH = 50
 
 
 def _ends_sentence(token: Token, following: Token) -> bool:
+    if token.text[-1] not in _FINAL + _CLOSING:
+        return False
     if following.text.strip(_FINAL) == "" or (following.text in _CLOSING and not token.whitespace_):
         return False
     while token.text in _CLOSING and token.i and not token.nbor(-1).whitespace_:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import GraphProto, TensorProto, helper, numpy_helper
 
 from .adapter import LINEARS
 
@@ -96,6 +96,19 @@ class _Writer:
         used = self.add("Slice", places, [0], self.add("Shape", "ids", start=1), [0])
         return self.normalised(self.add("Add", found, used), "embeddings.LayerNorm")
 
+    def attention(self, value: str, bias: Array) -> str:
+        """value: queries, keys and values side by side. The runtime is faster without a mask."""
+        inputs = [*self.several(3, "Split", value, axis=2, num_outputs=3), self._name(bias)]
+        settings = {"num_heads": self.config["num_attention_heads"], "domain": _RUNTIME}
+
+        def branch(name: str, *mask: str) -> GraphProto:
+            node = helper.make_node("MultiHeadAttention", [*inputs, *mask], [name], **settings)
+            result = helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
+            return helper.make_graph([node], name, [], [result])
+
+        masked, plain = branch(f"{value}.masked", "lengths"), branch(f"{value}.plain")
+        return self.add("If", "masked", then_branch=masked, else_branch=plain)
+
     def layer(self, states: str, number: int) -> str:
         prefix = f"encoder.layer.{number - 1}"
 
@@ -108,14 +121,7 @@ class _Writer:
 
         three = ("query", "key", "value")
         value, bias = self.centred_product(states, part("weight", *three), part("bias", *three))
-        attended = self.add(
-            "MultiHeadAttention",
-            *self.several(3, "Split", value, axis=2, num_outputs=3),
-            bias,
-            "lengths",
-            num_heads=self.config["num_attention_heads"],
-            domain=_RUNTIME,
-        )
+        attended = self.attention(value, bias)
         value = self.product(attended, part("weight", "attended"))
         states = residual(value, "attended", "attention.output")
         value, bias = self.centred_product(states, part("weight", "widen"), part("bias", "widen"))
@@ -132,6 +138,7 @@ def write_graph(
     centres: list[Array] | None,
 ) -> bytes:
     """From piece `ids`, window `lengths` and the mix's `factors` and `offset` to mixed vectors.
+    Unless `masked`, the lengths are ignored.
 
     tensor: gives a weight by its name in the checkpoint.
     centres: the mean of each value that is centred. If None, the graph gives those values instead.
@@ -149,6 +156,7 @@ def write_graph(
         [
             declare("ids", TensorProto.INT64, ["windows", "pieces"]),
             declare("lengths", TensorProto.INT32, ["windows"]),
+            declare("masked", TensorProto.BOOL, []),
             declare("factors", TensorProto.FLOAT, [len(layers), 1, width]),
             declare("offset", TensorProto.FLOAT, [width]),
         ]

@@ -15,8 +15,9 @@ from torch import Tensor
 from ..weights import cache, hub
 from .adapter import LINEARS, Adapter
 from .backbone import Backbone
+from .prediction_pass import LONGEST_PADDED
 
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 """Part of the cache's key: raise it with any change to what `graph` writes."""
 
 _SAMPLE = (
@@ -65,6 +66,7 @@ def _build(backbone: Backbone, adapter: Adapter, layers: tuple[int, ...]) -> byt
     sample = {
         "ids": np.array([ids], np.int64),
         "lengths": np.array([len(ids)], np.int32),
+        "masked": np.array(True),
         "factors": np.zeros((len(layers), 1, width), np.float32),
         "offset": np.zeros(width, np.float32),
     }
@@ -108,7 +110,8 @@ class Int8Encoder:
         mix = {"factors": factors.numpy(), "offset": offset.numpy()}
 
         def run(ids: Tensor, lengths: Tensor) -> Tensor:
-            inputs = {"ids": ids.numpy(), "lengths": lengths.int().numpy(), **mix}
+            masked = np.array(ids.shape[1] <= LONGEST_PADDED)
+            inputs = {"ids": ids.numpy(), "lengths": lengths.int().numpy(), "masked": masked, **mix}
             return torch.from_numpy(self._session.run(None, inputs)[0])
 
         return run

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import torch
 from thinc.util import get_torch_default_device
 from torch import Tensor
@@ -18,7 +19,9 @@ Run = Callable[[Tensor, Tensor], Tensor]
 """Takes piece ids (windows, pieces) and each window's length. Gives their mixed vectors."""
 
 _STEP = 16
-"""Every window is padded to a multiple of this, so that its company cannot change its result."""
+"""A window is padded to a multiple of this, so that its company cannot change its result."""
+LONGEST_PADDED = 128
+"""On a CPU, longer windows gain more from needing no mask than from having company."""
 _BATCH_PIECES = {"cpu": 512, "cuda": 16_384}
 
 
@@ -38,13 +41,26 @@ def torch_run(backbone: Backbone, mix: LayerMix, layers: tuple[int, ...]) -> Run
 
 def _batches(windows: list[Window]) -> Iterator[tuple[int, list[int]]]:
     """The padded length and the windows of each, the longest first."""
-    most = _BATCH_PIECES.get(get_torch_default_device().type, _BATCH_PIECES["cpu"])
-    by_length = defaultdict(list)
+    is_cuda = get_torch_default_device().type == "cuda"
+    most, by_length = _BATCH_PIECES["cuda" if is_cuda else "cpu"], defaultdict(list)
     for index, window in enumerate(windows):
-        by_length[-(-(len(window.ids) + 2) // _STEP) * _STEP].append(index)
+        length = len(window.ids) + 2
+        by_length[length + -length % _STEP * (is_cuda or length <= LONGEST_PADDED)].append(index)
     for length, indices in sorted(by_length.items(), reverse=True):
         size = max(most // length, 1)
         yield from ((length, indices[i : i + size]) for i in range(0, len(indices), size))
+
+
+def _word_means(pieces: Tensor, window: Window) -> Tensor:
+    """In NumPy on a CPU, where torch's own threads would wake and hold up the encoder's."""
+    if not pieces.is_cpu:
+        return word_means(pieces, window)
+    values, (starts, ends) = pieces.numpy(), np.array(window.words).T + 1
+    totals, lengths = values[starts], ends - starts
+    for offset in range(1, lengths.max()):
+        longer = lengths > offset
+        totals[longer] += values[starts[longer] + offset]
+    return torch.from_numpy(totals / lengths[:, None].astype(totals.dtype))
 
 
 def read(
@@ -54,13 +70,14 @@ def read(
     opening, closing = backbone.frame
     blank = backbone.config.get("pad_token_id") or 0
 
-    def encode(batch: tuple[int, list[int]]) -> Iterator[tuple[int, Tensor]]:
+    def encode(batch: tuple[int, list[int]]) -> list[tuple[int, Tensor]]:
         length, indices = batch
         rows = [[opening, *windows[index].ids, closing] for index in indices]
         ids = torch.tensor([row + [blank] * (length - len(row)) for row in rows])
-        return zip(indices, run(ids, torch.tensor([len(row) for row in rows])), strict=True)
+        encoded = zip(indices, run(ids, torch.tensor([len(row) for row in rows])), strict=True)
+        return [(index, _word_means(pieces, windows[index])) for index, pieces in encoded]
 
     with ThreadPoolExecutor(threads) as pool:
         batches = _batches(windows)
         for encoded in pool.map(encode, batches) if threads > 1 else map(encode, batches):
-            yield from ((index, word_means(pieces, windows[index])) for index, pieces in encoded)
+            yield from encoded
