@@ -18,7 +18,6 @@ from .paths import Model, Protocol
 def package(trained: Path, output: Path, calibration: dict[str, list[float]] | None = None) -> None:
     """Thresholds are tuned after training, so they are taken from the factories' defaults."""
     nlp = spacy_dd.load(trained)
-    lines = calibration or {}
     components, files = {}, {}
     for name, component in nlp.pipeline:
         settings = dict(nlp.config.interpolate()["components"][name])
@@ -30,8 +29,8 @@ def package(trained: Path, output: Path, calibration: dict[str, list[float]] | N
             least = settings["anaphor_candidates"].get("min_count", 1)
             lexicon = component.cfg["lexicon"]
             component.cfg["lexicon"] = {entry: n for entry, n in lexicon.items() if n >= least}
-        if name in lines:
-            component.cfg["calibration"] = lines[name]  # type: ignore[attr-defined]
+        if calibration and name in calibration:
+            component.cfg["calibration"] = calibration[name]  # type: ignore[attr-defined]
         if name == "dd_encoder":
             settings["model"] |= {"frozen": True, "backend": "auto"}
         for file, data in component.files(torch.float16).items():  # type: ignore[attr-defined]

@@ -23,16 +23,15 @@ def _cut(chain: Chain, links: dict[Extent, Deixis]) -> list[Chain]:
     return pieces
 
 
-def reconcile(doc: Doc) -> None:
-    """A deictic anaphor opens a chain, so that the mentions after it lead to its utterance.
-
-    Only chains that a component predicted are changed.
-    """
-    links = {link.anaphor: link for link in store.get_deixis(doc) or []}
-    chains, non_referring = store.get_identity(doc)
-    if not links or chains is None or store.identity_producer(doc) == groups.GIVEN:
-        return
-    mentions_given = groups.producer(doc, groups.MENTIONS) == groups.GIVEN
+def reconciled(
+    deixis: list[Deixis] | None,
+    chains: list[Chain],
+    non_referring: dict[Extent, str],
+    mentions_given: bool,
+) -> tuple[list[Chain], dict[Extent, str]]:
+    """A deictic anaphor opens a chain, so that the mentions after it lead to its utterance."""
+    if not (links := {link.anaphor: link for link in deixis or []}):
+        return chains, non_referring
     cut = [_cut(chain, links) for chain in chains]
     chained = {mention for chain in chains for mention in chain.mentions}
     alone = [a for a in links if a not in chained and (a in non_referring or not mentions_given)]
@@ -43,5 +42,12 @@ def reconcile(doc: Doc) -> None:
     for chain in result:
         chain.parts = sorted(place[part] for part in chain.parts)
     others = {extent: kind for extent, kind in non_referring.items() if extent not in links}
-    producer = store.identity_producer(doc)
-    store.set_identity(doc, [result[index] for index in order], others, producer, mentions_given)
+    return [result[index] for index in order], others
+
+
+def reconcile(doc: Doc) -> None:
+    """Only chains that a component predicted are changed."""
+    deixis, (chains, non_referring) = store.get_deixis(doc), store.get_identity(doc)
+    if deixis and chains is not None and (producer := store.identity_producer(doc)) != groups.GIVEN:
+        given = groups.producer(doc, groups.MENTIONS) == groups.GIVEN
+        store.set_identity(doc, *reconciled(deixis, chains, non_referring, given), producer, given)

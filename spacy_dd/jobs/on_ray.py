@@ -43,6 +43,14 @@ def _import_ray() -> Any:
 
 
 @contextmanager
+def _until_shutdown(ray: Any) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
 def _private(workers: int | None) -> Iterator[Any]:
     """An instance on the loopback interface, with a token of its own, that reports to nobody."""
     settings = {
@@ -65,10 +73,8 @@ def _private(workers: int | None) -> Iterator[Any]:
                 runtime_env=actors,
                 **_QUIET,
             )
-        try:
+        with _until_shutdown(ray):
             yield ray
-        finally:
-            ray.shutdown()
 
 
 @contextmanager
@@ -78,10 +84,8 @@ def _cluster(address: str) -> Iterator[Any]:
         ray.init(address, **_QUIET)
     except (ConnectionError, ValueError):
         raise SpacyDDError(f"No Ray cluster answers at {address!r}.") from None
-    try:
+    with _until_shutdown(ray):
         yield ray
-    finally:
-        ray.shutdown()
 
 
 class _Actor:

@@ -43,12 +43,8 @@ class MentionDetector(nn.Module):
         """(words, width), (spans, 2) -> (spans, 3)"""
         first, last, inside = self.edges(words).chunk(3, dim=-1)
         totals = nn.functional.pad(inside.cumsum(dim=0), (0, 0, 1, 0))
-        first, last, rows, scores = (
-            first.contiguous(),
-            last.contiguous(),
-            nn.functional.embedding,
-            [],
-        )
+        first, last = first.contiguous(), last.contiguous()
+        rows, scores = nn.functional.embedding, []
         for starts, ends in (part.T for part in spans.split(_SPANS_AT_ONCE)):
             hidden = (rows(ends, totals) - rows(starts, totals)) / (ends - starts)[:, None]
             hidden += rows(starts, first)

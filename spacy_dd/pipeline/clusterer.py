@@ -11,7 +11,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..annotations import groups, store
-from ..annotations.agreement import reconcile
+from ..annotations.agreement import reconciled
 from ..annotations.records import Chain
 from ..dialogue.layout import Layout, layout_of
 from ..dialogue.structure import set_structure
@@ -122,8 +122,10 @@ class Clusterer(HeadPipe):
             layout = request.layout
             non_referring = dict.fromkeys(map(layout.characters, answer.non_referring), "unknown")
             given = request.mentions is not None
-            store.set_identity(doc, chains_of(answer, layout), non_referring, self.factory, given)
-            reconcile(doc)
+            found = reconciled(
+                store.get_deixis(doc), chains_of(answer, layout), non_referring, given
+            )
+            store.set_identity(doc, *found, self.factory, given)
 
 
 @Language.factory(
