@@ -48,7 +48,8 @@ def throughput(turns: Turns) -> str:
         nlp(spacy_dd.make_doc(nlp, turns[:30]))
     (small, first), (large, second) = baselines(turns).items()
     runs = {name: partial(_resolve, nlp, turns) for name, nlp in pipelines.items()}
-    times = seconds({**runs, small: first}, 3) | seconds({large: second}, 1)
+    slow = {"base, fp32": runs.pop("base, fp32"), large: second}
+    times = seconds({**runs, small: first}, 7) | seconds(slow, 1)
     rows = [
         [
             name,
@@ -79,24 +80,29 @@ def start_up() -> str:
 
 
 def workers(folder: Path) -> str:
-    """Whole commands, start-up included."""
+    """A command's start-up is timed on an archive of two short files."""
+    meetings = sorted(folder.glob("*.json"))[:_ARCHIVE_MEETINGS]
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = Path(scratch, "in")
-        inputs.mkdir()
-        for path in sorted(folder.glob("*.json"))[:_ARCHIVE_MEETINGS]:
-            shutil.copy(path, inputs)
-        runs = {
-            str(count): _command(
-                *(*_RESOLVE, inputs, "--output", f"{scratch}/{count}/", "--workers", count),
-                OMP_NUM_THREADS="1",
-            )
-            for count in (1, 2)
-        }
+        runs = {}
+        for name, files in {"short": [Path("assets/launch.txt")] * 2, "long": meetings}.items():
+            (inputs := Path(scratch, name)).mkdir()
+            for number, path in enumerate(files):
+                shutil.copy(path, inputs / f"{number}{path.suffix}")
+            for count in (1, 2):
+                options = ("--output", f"{scratch}/{name}-{count}/", "--workers", count)
+                runs[f"{name} {count}"] = _command(*_RESOLVE, inputs, *options, OMP_NUM_THREADS="1")
         times = seconds(runs, 1)
-    rows = [[name, f"{taken:.0f}", f"{times['1'] / taken:.2f}×"] for name, taken in times.items()]
-    return table(
-        [f"workers of one thread, on {_ARCHIVE_MEETINGS} meetings", "seconds", "speed"], rows
-    )
+    whole = {count: times[f"long {count}"] for count in (1, 2)}
+    working = {count: whole[count] - times[f"short {count}"] for count in whole}
+    rows = [
+        [
+            str(count),
+            *(f"{one[count]:.0f} s, {one[1] / one[count]:.2f}×" for one in (whole, working)),
+        ]
+        for count in whole
+    ]
+    first = f"workers of one thread, on {_ARCHIVE_MEETINGS} meetings"
+    return table([first, "the whole command", "after start-up"], rows)
 
 
 def main(folder: Path, output: Path) -> None:

@@ -1,6 +1,5 @@
 """Has trained pipelines label the unlabelled meetings and chats, for another to learn from."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -14,12 +13,12 @@ import spacy_dd
 from spacy_dd.annotations.convert import doc_to_record
 from spacy_dd.dialogue.layout import layout_of
 from spacy_dd.formats import read_records, write_records
-from spacy_dd.formats.files import write_whole
 from spacy_dd.training.corpus import input_doc
 from spacy_dd.training.fingerprints import count_known, fingerprint
 
 from .ensemble import Ensemble
 from .paths import CHAT_FIELDS, UNLABELLED
+from .resuming import resumable
 
 _EXCERPT_WORDS = 900
 _PART_DOCS = 50
@@ -49,20 +48,14 @@ def main(output: Path, count: int, teachers: list[Path]) -> None:
     teachers: their deixis and bridging scores are averaged, and the first gives identity.
     """
     pipelines = [spacy_dd.load(teacher) for teacher in teachers]
-    note = output.with_name(f"{output.name}.unfinished")
-    wanted = repr((count, [(t, (t / "config.cfg").stat().st_mtime) for t in teachers])).encode()
-    if not note.exists() or note.read_bytes() != wanted:
-        shutil.rmtree(output, ignore_errors=True)
-        write_whole(note, wanted)
     ensemble, docs = Ensemble(pipelines), conversations(pipelines[0])
     docs = Random(0).sample(docs, len(docs))[:count]
-    for start in tqdm(range(0, len(docs), _PART_DOCS), unit="part"):
-        if not (part := output / f"{start:04}.spacy").exists():
-            records = (doc_to_record(ensemble(d.copy())) for d in docs[start : start + _PART_DOCS])
-            write_records(
-                [replace(r, id=f"{r.id} {n}") for n, r in enumerate(records, start)], part
-            )
-    note.unlink()
+    with resumable(output, [count, [(t, (t / "config.cfg").stat().st_mtime) for t in teachers]]):
+        for start in tqdm(range(0, len(docs), _PART_DOCS), unit="part"):
+            if not (part := output / f"{start:04}.spacy").exists():
+                labelled = (ensemble(doc.copy()) for doc in docs[start : start + _PART_DOCS])
+                records = enumerate(map(doc_to_record, labelled), start)
+                write_records([replace(r, id=f"{r.id} {n}") for n, r in records], part)
 
 
 if __name__ == "__main__":

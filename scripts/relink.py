@@ -10,7 +10,6 @@ from .paths import CACHE, Model, Protocol
 _OVERRIDES = {
     "components.dd_encoder.model.frozen": True,
     "components.dd_encoder.model.backend": "int8",
-    "training.frozen_components": ["dd_resolver", "wcs_clusterer"],
     "training.dropout": 0.3,
     "training.eval_frequency": 400,
     "corpora.train.replay_share": 0.6,
@@ -29,7 +28,9 @@ def main(model: Model, protocol: Protocol, steps: int) -> None:
         "paths.weights": str(Path("training", model, protocol, "model-last")),
     }
     output = Path("training", model, f"{protocol}-relinked")
-    train.run(output, steps, {**train.SHAPES[model], **_OVERRIDES, **paths})
+    frozen = ["dd_resolver"] if model is Model.large else ["dd_resolver", "wcs_clusterer"]
+    overrides = {**_OVERRIDES, **paths, "training.frozen_components": frozen}
+    train.run(output, steps, {**train.SHAPES[model], **overrides})
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ from typing import Any
 import typer
 from spacy.cli.train import train
 
-from spacy_dd.formats.files import write_whole
 from spacy_dd.training.resuming import STEPS_DONE
 
 from .paths import CACHE, Model
+from .resuming import resumable
 
 _ENCODER = "components.dd_encoder.model"
 SHAPES: dict[Model, dict[str, Any]] = {
@@ -49,20 +49,16 @@ def _steps_done(folder: Path) -> int:
 
 def run(output: Path, steps: int, overrides: dict[str, Any], gpu: int = -1) -> None:
     """An unfinished run of the same settings goes on. A finished one starts again."""
-    last, kept, note = output / "model-last", output / "resumed", output / "unfinished.json"
-    wanted = json.dumps([steps, overrides], sort_keys=True).encode()
-    if not note.exists() or note.read_bytes() != wanted:
-        shutil.rmtree(output, ignore_errors=True)
-        write_whole(note, wanted)
-    if _steps_done(last) > _steps_done(kept):  # spaCy clears model-last when it starts
-        shutil.rmtree(kept, ignore_errors=True)
-        last.rename(kept)
-    if done := _steps_done(kept):
-        print(f"Going on from step {done} of {steps}.")
-        overrides = {**overrides, "paths.weights": str(kept), "vars.done": done}
-    left = {"training.max_steps": max(steps - done, 1)}
-    train("configs/joint.cfg", output, use_gpu=gpu, overrides={**overrides, **left})
-    note.unlink()
+    last, kept = output / "model-last", output / "resumed"
+    with resumable(output, [steps, overrides]):
+        if _steps_done(last) > _steps_done(kept):  # spaCy clears model-last when it starts
+            shutil.rmtree(kept, ignore_errors=True)
+            last.rename(kept)
+        if done := _steps_done(kept):
+            print(f"Going on from step {done} of {steps}.")
+            overrides = {**overrides, "paths.weights": str(kept), "vars.done": done}
+        left = {"training.max_steps": max(steps - done, 1)}
+        train("configs/joint.cfg", output, use_gpu=gpu, overrides={**overrides, **left})
     shutil.rmtree(kept, ignore_errors=True)
 
 

@@ -61,7 +61,7 @@ class LinkerSettings:
 
 
 @dataclass
-class _Block:
+class Block:
     """A run of mentions, after as many earlier ones as can be their anchors."""
 
     spans: list[Extent]
@@ -89,7 +89,7 @@ class _Options:
     chains: Tensor
 
 
-def _blocks(request: BridgingRequest, reach: int) -> Iterator[_Block]:
+def blocks(request: BridgingRequest, reach: int) -> Iterator[Block]:
     spans = in_order(request.chain_of)
     mentions = describe(request.layout, spans, request.layout.speakers, Origin())
     chains = np.array([request.chain_of[span] for span in spans])
@@ -101,7 +101,7 @@ def _blocks(request: BridgingRequest, reach: int) -> Iterator[_Block]:
             seen[key] += 1
     for first in range(0, len(spans), _BLOCK_MENTIONS):
         part = slice(max(first - reach, 0), first + _BLOCK_MENTIONS)
-        yield _Block(spans[part], mentions[part], chains[part], history[part], first - part.start)
+        yield Block(spans[part], mentions[part], chains[part], history[part], first - part.start)
 
 
 def _broken(request: BridgingRequest, rate: float) -> dict[Extent, int]:
@@ -120,7 +120,7 @@ def _broken(request: BridgingRequest, rate: float) -> dict[Extent, int]:
     return broken
 
 
-def _options(block: _Block, rows: Ints, reach: int, like: Tensor) -> _Options:
+def anchor_options(block: Block, rows: Ints, reach: int, like: Tensor) -> _Options:
     candidates = preceding(rows, reach)
     chains = np.where(candidates >= 0, block.chains[candidates], -1)
     together = chains[:, :, None] == chains[:, None, :]
@@ -159,7 +159,7 @@ class _Scorer(nn.Module):
         self.gate = nn.Linear(2 * hidden, hidden)
 
     def encode(
-        self, vectors: Tensor, noisy: Tensor, block: _Block, scheme: int
+        self, vectors: Tensor, noisy: Tensor, block: Block, scheme: int
     ) -> tuple[MentionVectors, Tensor]:
         """The mentions' vectors, and the logit that each is a bridging anaphor."""
         words = nn.functional.gelu(self.project(noisy[block.words]))
@@ -193,18 +193,18 @@ class LinkerNetwork(nn.Module):
         members = (_Scorer(width, settings.hidden, settings.depth) for _ in range(settings.members))
         self.scorers = nn.ModuleList(members)
 
-    def _members(self) -> list[_Scorer]:
+    def members(self) -> list[_Scorer]:
         return [scorer for scorer in self.scorers if isinstance(scorer, _Scorer)]
 
     def _block_losses(
-        self, vectors: Tensor, noisy: Tensor, block: _Block, request: BridgingRequest
+        self, vectors: Tensor, noisy: Tensor, block: Block, request: BridgingRequest
     ) -> Iterator[Tensor]:
         row_of = {span: row for row, span in enumerate(block.spans)}
         links = [link for link in request.gold or [] if row_of.get(link.anaphor, -1) >= block.first]
         rows = sorted({row_of[link.anaphor] for link in links})
         targets = vectors.new_zeros(len(block.spans))
         targets[rows] = 1
-        options = _options(block, np.array(rows, dtype=np.int64), self.reach, vectors)
+        options = anchor_options(block, np.array(rows, dtype=np.int64), self.reach, vectors)
         exact, entity = torch.zeros_like(options.allowed), torch.zeros_like(options.allowed)
         relations = torch.full_like(options.candidates, -100)
         for link in (link for link in links if link.anchor in request.chain_of):
@@ -216,7 +216,7 @@ class LinkerNetwork(nn.Module):
                     RELATIONS.index(link.relation)
                 )
         relations[~options.allowed] = -100
-        for scorer in self._members():
+        for scorer in self.members():
             table, logits = scorer.encode(vectors, noisy, block, request.scheme)
             yield nn.functional.binary_cross_entropy_with_logits(
                 logits[block.first :], targets[block.first :], reduction="sum"
@@ -234,13 +234,13 @@ class LinkerNetwork(nn.Module):
         if request.gold is not None:
             noisy = self.dropout(vectors)
             request = replace(request, chain_of=_broken(request, self.chain_noise))
-            for block in _blocks(request, self.reach):
+            for block in blocks(request, self.reach):
                 losses += self._block_losses(vectors, noisy, block, request)
         return torch.stack(losses).sum() / len(self.scorers)
 
-    def _link(self, vectors: Tensor, block: _Block, request: BridgingRequest) -> Iterator[Bridge]:
+    def _link(self, vectors: Tensor, block: Block, request: BridgingRequest) -> Iterator[Bridge]:
         encoded = [
-            scorer.encode(vectors, vectors, block, request.scheme) for scorer in self._members()
+            scorer.encode(vectors, vectors, block, request.scheme) for scorer in self.members()
         ]
         if request.anaphors is None:
             certainty = (
@@ -259,7 +259,7 @@ class LinkerNetwork(nn.Module):
         ]
         if not rows:
             return
-        options = _options(block, np.array(rows), self.reach, vectors)
+        options = anchor_options(block, np.array(rows), self.reach, vectors)
         outputs = [
             scorer(table, options) for scorer, (table, _) in zip(self.scorers, encoded, strict=True)
         ]
@@ -294,7 +294,7 @@ class LinkerNetwork(nn.Module):
     def predict(self, vectors: Tensor, request: BridgingRequest) -> list[Bridge]:
         return [
             link
-            for block in _blocks(request, self.reach)
+            for block in blocks(request, self.reach)
             for link in self._link(vectors, block, request)
         ]
 

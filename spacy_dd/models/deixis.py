@@ -87,7 +87,7 @@ class TaggerNetwork(nn.Module):
         self.dropout = nn.Dropout()
         self.anaphors = nn.ModuleList(AnaphorScorer(width, hidden) for _ in range(members))
 
-    def _uses(self, vectors: Tensor, request: DeixisRequest, scheme: int) -> Tensor:
+    def uses(self, vectors: Tensor, request: DeixisRequest, scheme: int) -> Tensor:
         """(members, candidates, uses)"""
         layout = request.layout
         homes = [layout.utterances[layout.utterance_of[start]] for start, _ in request.candidates]
@@ -99,7 +99,7 @@ class TaggerNetwork(nn.Module):
         if all(all(allowed) for allowed in gold.uses):
             return vectors.new_zeros(())
         right = torch.tensor(gold.uses, device=vectors.device)
-        scores = self._uses(vectors, request, gold.scheme)
+        scores = self.uses(vectors, request, gold.scheme)
         return marginal_loss(scores, right.expand_as(scores)) / len(scores)
 
     def loss(self, vectors: Tensor, request: DeixisRequest) -> Tensor:
@@ -111,7 +111,7 @@ class TaggerNetwork(nn.Module):
             return DeixisAnswer(dict.fromkeys(request.anaphors, 1.0))
         if not request.candidates:
             return DeixisAnswer()
-        scores = self._uses(vectors, request, scheme=0)
+        scores = self.uses(vectors, request, scheme=0)
         if request.mentions is not None:
             scores[..., Use.NO_MENTION] = IMPOSSIBLE
         return best_anaphors(scores.softmax(dim=-1).mean(dim=0)[:, Use.DEICTIC], request)
@@ -152,7 +152,7 @@ class ResolverNetwork(TaggerNetwork):
         )
         self.clauses = ClauseScorer(width, settings.hidden)
 
-    def _options(
+    def options(
         self, vectors: Tensor, layout: Layout, anaphors: list[Extent], window: int | None
     ) -> tuple[Tagged, dict[Extent, list[int]]]:
         """The candidate utterances of each anaphor that has any."""
@@ -169,9 +169,7 @@ class ResolverNetwork(TaggerNetwork):
         }
         return tagged, {anaphor: found for anaphor, found in options.items() if found}
 
-    def _choices(
-        self, vectors: Tensor, tagged: Tagged, options: dict[Extent, list[int]]
-    ) -> Choices:
+    def choices(self, vectors: Tensor, tagged: Tagged, options: dict[Extent, list[int]]) -> Choices:
         layout, most = tagged.layout, max(map(len, options.values()))
         spans: dict[Extent, int] = {}
 
@@ -205,10 +203,10 @@ class ResolverNetwork(TaggerNetwork):
         if self.settings.dummy_antecedent:
             pairs = zip(request.candidates, gold.uses, strict=True)
             answers = {span: [] for span, allowed in pairs if not allowed[Use.DEICTIC]} | answers
-        tagged, options = self._options(clean, request.layout, list(answers), None)
+        tagged, options = self.options(clean, request.layout, list(answers), None)
         if not options:
             return
-        choices = self._choices(vectors, tagged, options)
+        choices = self.choices(vectors, tagged, options)
         right = torch.zeros(len(options), choices.real.shape[1] + 1, dtype=torch.bool)
         for row, (anaphor, found) in enumerate(options.items()):
             right[row, : len(found)] = torch.tensor([index in answers[anaphor] for index in found])
@@ -264,12 +262,12 @@ class ResolverNetwork(TaggerNetwork):
         answer = super().predict(vectors, request)
         if not answer.anaphors:
             return answer
-        tagged, options = self._options(
+        tagged, options = self.options(
             vectors, request.layout, list(answer.anaphors), request.window
         )
         if not options:
             return answer
-        choices = self._choices(vectors, tagged, options)
+        choices = self.choices(vectors, tagged, options)
         outputs = [scorer(vectors, choices) for scorer in self.antecedents]
         shares = torch.stack([scores.softmax(dim=-1) for scores, _ in outputs]).mean(dim=0)
         best = shares[:, :-1].argmax(dim=-1)

@@ -52,7 +52,8 @@ class HeadPipe(StoredPipe):
     def learn_from(self, reference: Doc) -> None:
         """Called once for each training document, to collect what is not a weight."""
 
-    def _note(self, examples: Iterable[Example]) -> None:
+    def note(self, examples: Iterable[Example]) -> None:
+        """Record that the component trains on these documents."""
         for example in examples:
             text = example.reference.text
             if example.predicted.text != text:
@@ -85,7 +86,7 @@ class HeadPipe(StoredPipe):
         if not any(len(example.predicted) for example in examples):
             return losses
         self.ensure_weights()
-        self._note(examples)
+        self.note(examples)
         self.cfg["calibration"] = []  # it was fitted to the weights as they were
         set_dropout_rate(self.model, drop)
         batch = [(example.predicted, self.training_request(example)) for example in examples]
@@ -105,7 +106,7 @@ class HeadPipe(StoredPipe):
             self._noted = set()
             self.model.initialize(X=[eg.predicted for eg in islice(get_examples(), SAMPLE_DOCS)])
             self.has_state = True
-            self._note(get_examples())
+            self.note(get_examples())
         self.ensure_weights()
 
     def warn_if_trained_on(self, docs: Iterable[Doc]) -> None:

@@ -15,12 +15,16 @@ def lower_cased(record: Record) -> Record:
     return replace(record, words=[word.lower() for word in record.words])
 
 
+def is_punctuation(word: str) -> bool:
+    return not word.strip(_PUNCTUATION)
+
+
 def unpunctuated(record: Record) -> Record:
     """Without tokens that are only punctuation. Labels that then cover nothing, or the same words
     as another, are dropped."""
     record = record.spoken()
     spaces = record.spaces or [True] * len(record.words)
-    kept = [i for i, word in enumerate(record.words) if word.strip(_PUNCTUATION)]
+    kept = [i for i, word in enumerate(record.words) if not is_punctuation(word)]
     follows = set(kept)
     bare = replace(record, labels=replace(record.labels, deixis_grouping=None)).rearranged(
         [(i, spaces[i] or i + 1 not in follows) for i in kept]
@@ -52,3 +56,9 @@ def unpunctuated(record: Record) -> Record:
         b for b in labels.bridging if not _is_empty(b.anaphor) and not _is_empty(b.anchor)
     ]
     return bare
+
+
+def augmented(record: Record, chance: float, share: float) -> Record:
+    """chance: drawn from 0 to 1. Below `share`, the record loses capitals, punctuation or both."""
+    record = lower_cased(record) if chance < 0.85 * share else record
+    return unpunctuated(record) if 0.15 * share <= chance < share else record

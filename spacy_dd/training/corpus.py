@@ -19,7 +19,7 @@ from ..annotations.records import Extent, Labels, Record
 from ..errors import SpacyDDError, check_probability
 from ..formats import read_records
 from ..formats.files import files_under
-from .augment import lower_cased, unpunctuated
+from .augment import augmented
 from .excerpts import excerpts
 
 SETTINGS = ("predicted", "gold-mentions", "gold-anaphors")
@@ -94,6 +94,26 @@ def build_corpus(
     return corpus
 
 
+def shuffled(path: str | None, most_words: int, seed: int) -> Iterator[Record]:
+    """A corpus's documents or their excerpts, epoch after epoch."""
+    if not (records := _read(path, most_words)):
+        raise SpacyDDError(f"{path} holds no documents.")
+    random = Random(seed)
+    while True:
+        yield from random.sample(records, len(records))
+
+
+def _drawn(
+    path: str | None, replay: str | None, replay_share: float, most_words: int, seed: int
+) -> Iterator[tuple[Record, float]]:
+    """Each with a number from 0 to 1, which decides how it is augmented."""
+    main, other = shuffled(path, most_words, seed), shuffled(replay, most_words, seed)
+    random = Random(seed + 1)
+    while True:
+        source = other if random.random() < replay_share and replay else main
+        yield next(source), random.random()
+
+
 @registry.readers.register("spacy_dd.Stream.v1")
 def build_stream(
     path: str | None,
@@ -113,28 +133,9 @@ def build_stream(
     check_probability("replay_share", replay_share)
     check_probability("augment", augment)
 
-    @cache
-    def records(source: str | None) -> list[Record]:
-        if found := _read(source, most_words):
-            return found
-        raise SpacyDDError(f"{source} holds no documents.")
-
-    def shuffled(source: str | None) -> Iterator[Record]:
-        random = Random(seed)
-        while True:
-            yield from random.sample(records(source), len(records(source)))
-
-    def drawn() -> Iterator[tuple[Record, float]]:
-        random, main, other = Random(seed + 1), shuffled(path), shuffled(replay)
-        while True:
-            source = other if random.random() < replay_share and replay else main
-            yield next(source), random.random()
-
     def stream(nlp: Language) -> Iterator[Example]:
-        for record, chance in islice(drawn(), done, None):
-            # Of the augmented ones, the first 85% lose their capitals and the last 85% their marks.
-            record = lower_cased(record) if chance < 0.85 * augment else record
-            record = unpunctuated(record) if 0.15 * augment <= chance < augment else record
-            yield to_example(record, nlp.vocab)
+        drawn = _drawn(path, replay, replay_share, most_words, seed)
+        for record, chance in islice(drawn, done, None):
+            yield to_example(augmented(record, chance, augment), nlp.vocab)
 
     return stream
