@@ -13,9 +13,11 @@ vars:
     base: 1600
     large: 800
     self_train: 600
+    teach: 1400
     fast: 2600
+    teach_fast: 4400
     paper: 210
-    release: 520
+    release: 700
     relink: 800
     grid: 300 # for each point of the deixis paper's grid; 0 for as many as the profile has
   # How many chats and excerpts of meetings are model-labelled for each.
@@ -31,8 +33,9 @@ vars:
 directories: [assets, corpus, training, metrics]
 
 workflows:
-  train: [pretrain, teacher, large-teacher, label, self-train, finish]
-  train-fast: [label-fast, distil, finish-fast]
+  train:
+    [pretrain, teacher, large-teacher, label, self-train, second-teachers, label-fast, teach, finish]
+  train-fast: [label-fast, distil, teach-fast, finish-fast]
   papers: [papers-table, papers-grid]
   all:
     - fetch
@@ -42,11 +45,14 @@ workflows:
     - large-teacher
     - label
     - self-train
+    - second-teachers
+    - label-fast
+    - teach
     - finish
     - package
     - evaluate
-    - label-fast
     - distil
+    - teach-fast
     - finish-fast
     - package-fast
     - evaluate-fast
@@ -127,30 +133,21 @@ commands:
     deps: [training/labelled-by-both, training/base/teacher]
     outputs: [training/base/self-trained]
 
-  - name: finish
-    help: Finish base on the protocol's dialogues, then its linker alone
+  - name: second-teachers
+    help: Finish that base on the paper protocol's dialogues, then each teacher's linker alone
     script:
       - >-
-        python -m scripts.finish base ${vars.protocol} training/base/self-trained
-        ${vars.steps.paper} ${vars.steps.release} ${vars.rates.base} --gpu ${vars.gpu}
-      - python -m scripts.relink base ${vars.protocol} ${vars.steps.relink}
-    deps: ["corpus/${vars.protocol}/train", training/base/self-trained]
-    outputs: ["training/base/${vars.protocol}-relinked"]
-
-  - name: package
-    help: Calibrate base, and copy it to spacy_dd/weights (release) or weights/paper (paper)
-    script:
-      - python -m scripts.package base ${vars.protocol}
-    deps: ["training/base/${vars.protocol}-relinked", corpus/dev.spacy]
-    no_skip: true
-
-  - name: evaluate
-    help: Score the packaged base on the protocol's test sets, then its headline scores in fp32
-    script:
-      - python -m scripts.evaluate base ${vars.protocol}
-      - python -m scripts.evaluate base ${vars.protocol} --backend torch --brief
-    deps: ["corpus/${vars.protocol}/test"]
-    no_skip: true
+        python -m scripts.train base corpus/paper/train training/base/self-trained-finished
+        ${vars.steps.paper} ${vars.rates.base} --start training/base/self-trained
+        --replay corpus/general --gpu ${vars.gpu}
+      - >-
+        python -m scripts.relink base corpus/paper/train training/base/self-trained-finished
+        training/base/second-teacher ${vars.steps.relink}
+      - >-
+        python -m scripts.relink large corpus/paper/train training/large/teacher
+        training/large/second-teacher ${vars.steps.relink}
+    deps: [corpus/paper/train, training/base/self-trained, training/large/teacher]
+    outputs: [training/base/second-teacher, training/large/second-teacher]
 
   - name: label-fast
     help: Have the teacher on roberta-base label more of the meetings and chats
@@ -161,6 +158,37 @@ commands:
     deps: [assets/corpora/unlabelled, training/base/teacher]
     outputs: [training/labelled-by-base]
 
+  - name: teach
+    help: Train base on the second teachers' vectors and probabilities for those conversations
+    script:
+      - >-
+        python -m scripts.teach base training/base/second-teacher training/base/taught
+        ${vars.steps.teach} 0.001
+    deps: [training/labelled-by-base, training/base/second-teacher, training/large/second-teacher]
+    outputs: [training/base/taught]
+
+  - name: finish
+    help: Finish base on the dialogues that the protocol adds, if any
+    script:
+      - python -m scripts.finish base ${vars.protocol} ${vars.steps.release} ${vars.rates.base}
+    deps: ["corpus/${vars.protocol}/train", training/base/taught]
+    outputs: ["training/base/${vars.protocol}"]
+
+  - name: package
+    help: Calibrate base, and copy it to spacy_dd/weights (release) or weights/paper (paper)
+    script:
+      - python -m scripts.package base ${vars.protocol}
+    deps: ["training/base/${vars.protocol}", corpus/dev.spacy]
+    no_skip: true
+
+  - name: evaluate
+    help: Score the packaged base on the protocol's test sets, then its headline scores in fp32
+    script:
+      - python -m scripts.evaluate base ${vars.protocol}
+      - python -m scripts.evaluate base ${vars.protocol} --backend torch --brief
+    deps: ["corpus/${vars.protocol}/test"]
+    no_skip: true
+
   - name: distil
     help: Train fast on those model-labelled conversations
     script:
@@ -170,21 +198,27 @@ commands:
     deps: [configs/joint.cfg, training/labelled-by-base, corpus/general]
     outputs: [training/fast/distilled]
 
-  - name: finish-fast
-    help: Finish fast on the protocol's dialogues, then its linker alone
+  - name: teach-fast
+    help: Train fast on the second teachers' vectors and probabilities
     script:
       - >-
-        python -m scripts.finish fast ${vars.protocol} training/fast/distilled
-        ${vars.steps.paper} ${vars.steps.release} ${vars.rates.fast} --gpu ${vars.gpu}
-      - python -m scripts.relink fast ${vars.protocol} ${vars.steps.relink}
-    deps: ["corpus/${vars.protocol}/train", training/fast/distilled]
-    outputs: ["training/fast/${vars.protocol}-relinked"]
+        python -m scripts.teach fast training/fast/distilled training/fast/taught
+        ${vars.steps.teach_fast} 0.002
+    deps: [training/fast/distilled, training/base/second-teacher, training/large/second-teacher]
+    outputs: [training/fast/taught]
+
+  - name: finish-fast
+    help: Finish fast on the dialogues that the protocol adds, if any
+    script:
+      - python -m scripts.finish fast ${vars.protocol} ${vars.steps.release} ${vars.rates.fast}
+    deps: ["corpus/${vars.protocol}/train", training/fast/taught]
+    outputs: ["training/fast/${vars.protocol}"]
 
   - name: package-fast
     help: Calibrate fast, and copy it to spacy_dd/weights (release) or weights/paper (paper)
     script:
       - python -m scripts.package fast ${vars.protocol}
-    deps: ["training/fast/${vars.protocol}-relinked", corpus/dev.spacy]
+    deps: ["training/fast/${vars.protocol}", corpus/dev.spacy]
     no_skip: true
 
   - name: evaluate-fast

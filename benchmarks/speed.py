@@ -48,7 +48,7 @@ def throughput(turns: Turns) -> str:
         nlp(spacy_dd.make_doc(nlp, turns[:30]))
     (small, first), (large, second) = baselines(turns).items()
     runs = {name: partial(_resolve, nlp, turns) for name, nlp in pipelines.items()}
-    slow = {"base, fp32": runs.pop("base, fp32"), large: second}
+    slow: dict[str, Callable[[], object]] = {"base, fp32": runs.pop("base, fp32"), large: second}
     times = seconds({**runs, small: first}, 7) | seconds(slow, 1)
     rows = [
         [

@@ -44,7 +44,7 @@ def package(trained: Path, output: Path, calibration: dict[str, list[float]] | N
 
 def main(model: Model, protocol: Protocol) -> None:
     """Scores are calibrated on GUM dev, the only labelled text that no stage trains on."""
-    trained = Path("training", model, f"{protocol}-relinked", "model-last")
+    trained = Path("training", model, protocol, "model-last")
     held_out = HeldOut({trained: Path("corpus/dev.spacy")})
     package(trained, protocol.packaged(model), held_out.calibrate())
     links = judged_links(held_out.pairs("bridging"), "bridging")

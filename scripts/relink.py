@@ -1,11 +1,11 @@
-"""The last stage of training: the linker alone, on people's labels and the frozen encoder."""
+"""Trains the linker alone, on people's labels and the frozen encoder."""
 
 from pathlib import Path
 
 import typer
 
 from . import train
-from .paths import CACHE, Model, Protocol
+from .paths import CACHE, Model
 
 _OVERRIDES = {
     "components.dd_encoder.model.frozen": True,
@@ -21,13 +21,9 @@ _OVERRIDES = {
 }
 
 
-def main(model: Model, protocol: Protocol, steps: int) -> None:
+def main(model: Model, corpus: Path, start: Path, output: Path, steps: int) -> None:
     """Model-labelled links are too often wrong to leave the linker with."""
-    paths = {
-        "paths.train": str(Path("corpus", protocol, "train")),
-        "paths.weights": str(Path("training", model, protocol, "model-last")),
-    }
-    output = Path("training", model, f"{protocol}-relinked")
+    paths = {"paths.train": str(corpus), "paths.weights": str(start / "model-last")}
     frozen = ["dd_resolver"] if model is Model.large else ["dd_resolver", "wcs_clusterer"]
     overrides = {**_OVERRIDES, **paths, "training.frozen_components": frozen}
     train.run(output, steps, {**train.SHAPES[model], **overrides})

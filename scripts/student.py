@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.training import Example
 from torch import Tensor, nn
 
 import spacy_dd
@@ -62,7 +63,7 @@ class Emphasis:
     bridging: float
     """The weights of a lesson's losses, against those of people's labels."""
     labels: float = 0.0
-    """The share of lessons that teach model-labelled identity and bridging too."""
+    """The share of lessons that teach model-labelled identity chains too."""
 
 
 class Student(Pipeline):
@@ -99,19 +100,21 @@ class Student(Pipeline):
             self.probe.weight.copy_(solved[:-1].T)
             self.probe.bias.copy_(solved[-1])
 
-    def _head_losses(self, record: Record, vectors: Tensor, names: list[str]) -> dict[str, Tensor]:
-        example = to_example(record, self.nlp.vocab)
+    def _head_losses(
+        self, example: Example, vectors: Tensor, names: list[str]
+    ) -> dict[str, Tensor]:
         requests = {name: self.pipes[name].training_request(example) for name in names}
         return {n: _SAY[n] * self.networks[n].loss(vectors, asked) for n, asked in requests.items()}
 
     def labelled_losses(self, record: Record, as_read: Record) -> dict[str, Tensor]:
         """as_read: the record as the student gets it."""
         lesson, _ = self._lesson(record, as_read, self.teachers[:1])
-        losses = self._head_losses(as_read, lesson.student.vectors, list(self.pipes))
+        example = to_example(as_read, self.nlp.vocab)
+        losses = self._head_losses(example, lesson.student.vectors, list(self.pipes))
         return losses | {"vectors": self.emphasis.vectors * lesson.vector_loss(self.probe)}
 
     def lesson_losses(self, record: Record, as_read: Record, labels: bool) -> dict[str, Tensor]:
-        """labels: whether to learn its model-labelled identity and bridging too, which is slow."""
+        """labels: whether to learn its model-labelled identity chains too, which is slow."""
         lesson, doc = self._lesson(record, as_read, self.teachers)
         finding, resolving = lesson.deixis_losses(self.pipes["dd_resolver"].request(doc).candidates)
         weight = _SAY["dd_resolver"] * self.emphasis.deixis
@@ -120,13 +123,11 @@ class Student(Pipeline):
             "finding": weight * finding,
             "resolving": weight * resolving,
         }
-        if self.emphasis.bridging:
-            example = to_example(as_read, self.nlp.vocab)
-            chain_of = self.pipes["bridging_linker"].training_request(example).chain_of
-            weight = _SAY["bridging_linker"] * self.emphasis.bridging
-            finding, anchoring = lesson.bridging_losses(chain_of)
-            losses |= {"bridge finding": weight * finding, "anchoring": weight * anchoring}
+        example = to_example(as_read, self.nlp.vocab)
+        chain_of = self.pipes["bridging_linker"].training_request(example).chain_of
+        weight = _SAY["bridging_linker"] * self.emphasis.bridging
+        finding, anchoring = lesson.bridging_losses(chain_of)
+        losses |= {"bridge finding": weight * finding, "anchoring": weight * anchoring}
         if labels:
-            names = ["wcs_clusterer", "bridging_linker"]
-            losses |= self._head_losses(as_read, lesson.student.vectors, names)
+            losses |= self._head_losses(example, lesson.student.vectors, ["wcs_clusterer"])
         return losses

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -17,6 +18,7 @@ from spacy_dd.training.augment import augmented
 from spacy_dd.training.corpus import shuffled
 from spacy_dd.training.resuming import warmup_linear
 
+from .paths import Model
 from .resuming import resumable
 from .student import Emphasis, Student, Teacher
 
@@ -27,10 +29,32 @@ _DROPOUT = {"lesson": 0.05, "general": 0.2, "dialogue": 0.2}
 _AUGMENT = 0.2
 
 
-def _documents(corpora: dict[str, tuple[Path, float]], seed: int) -> Iterator[tuple[str, Record]]:
-    """corpora: each with its share of the steps."""
-    streams = {kind: shuffled(str(path), _MOST_WORDS, seed) for kind, (path, _) in corpora.items()}
-    random, shares = Random(seed), [share for _, share in corpora.values()]
+@dataclass(frozen=True)
+class Course:
+    teachers: tuple[Path, ...]
+    """Stages' folders. Their probabilities are averaged, and the first gives the vectors."""
+    emphasis: Emphasis
+    general_share: float
+    dialogue_share: float
+    """The steps on people's labels. The rest are lessons."""
+    lessons: Path = Path("training/labelled-by-base")
+    general: Path = Path("corpus/general")
+    dialogues: Path = Path("corpus/paper/train")
+    seed: int = 0
+
+
+_BASE, _LARGE = Path("training/base/second-teacher"), Path("training/large/second-teacher")
+COURSES = {
+    Model.base: Course((_LARGE, _BASE), Emphasis(2, 2, bridging=2), 0.28, 0.08),
+    Model.fast: Course((_BASE, _LARGE), Emphasis(3, 2, bridging=2, labels=0.25), 0.15, 0.05),
+}
+
+
+def _documents(course: Course) -> Iterator[tuple[str, Record]]:
+    paths = {"lesson": course.lessons, "general": course.general, "dialogue": course.dialogues}
+    streams = {kind: shuffled(str(path), _MOST_WORDS, course.seed) for kind, path in paths.items()}
+    labelled = [course.general_share, course.dialogue_share]
+    random, shares = Random(course.seed), [1 - sum(labelled), *labelled]
     while True:
         kind = random.choices(list(streams), shares)[0]
         yield kind, next(streams[kind])
@@ -73,7 +97,7 @@ def _train(
         optimizer.param_groups[0]["lr"] = next(rates)
         optimizer.step()
         optimizer.zero_grad()
-        totals.update({f"{kind} {name}": float(x.detach()) for name, x in losses.items()})  # type: ignore[arg-type]
+        totals.update({f"{kind} {name}": float(x.detach()) for name, x in losses.items()})
         counts.update(f"{kind} {name}" for name in losses)
         if step % _CHECKPOINT_STEPS == 0:
             write_whole(
@@ -84,45 +108,21 @@ def _train(
     student.parts.eval()
 
 
-def main(
-    start: Path,
-    output: Path,
-    steps: int,
-    rate: float,
-    teachers: list[Path],
-    lessons: Path = Path("training/labelled-by-base"),
-    general: Path = Path("corpus/general"),
-    dialogues: Path = Path("corpus/paper/train"),
-    general_share: float = 0.15,
-    dialogue_share: float = 0.05,
-    vectors: float = 1.0,
-    deixis: float = 2.0,
-    bridging: float = 0.0,
-    labels: float = 0.0,
-) -> None:
-    """start, output and the teachers are stages' folders. An interrupted run goes on.
-
-    teachers: their probabilities are averaged, and the first gives the vectors.
-    lessons: model-labelled conversations.
-    general_share, dialogue_share: the steps on people's labels.
-    vectors, deixis, bridging: the weights of a lesson's losses.
-    labels: the share of lessons that teach their identity and bridging too.
-    """
-    settings = dict(locals())
+def run(start: Path, output: Path, steps: int, rate: float, course: Course) -> None:
+    """start, output: stages' folders. An unfinished run of the same settings goes on."""
     torch.manual_seed(0)
-    members = [Teacher(teacher / "model-last") for teacher in teachers]
-    student = Student(start / "model-last", members, Emphasis(vectors, deixis, bridging, labels))
-    student.fit_probe(list(islice(shuffled(str(lessons), _MOST_WORDS, 1), _PROBE_DOCS)))
-    corpora = {
-        "lesson": (lessons, 1 - general_share - dialogue_share),
-        "general": (general, general_share),
-        "dialogue": (dialogues, dialogue_share),
-    }
-    with resumable(output, settings):
-        checkpoint = output / "checkpoint.safetensors"
-        _train(student, _documents(corpora, seed=0), steps, rate, checkpoint)
+    teachers = [Teacher(teacher / "model-last") for teacher in course.teachers]
+    student = Student(start / "model-last", teachers, course.emphasis)
+    student.fit_probe(list(islice(shuffled(str(course.lessons), _MOST_WORDS, 1), _PROBE_DOCS)))
+    checkpoint = output / "checkpoint.safetensors"
+    with resumable(output, [start, steps, rate, course]):
+        _train(student, _documents(course), steps, rate, checkpoint)
         student.nlp.to_disk(output / "model-last")
     checkpoint.unlink(missing_ok=True)
+
+
+def main(model: Model, start: Path, output: Path, steps: int, rate: float) -> None:
+    run(start, output, steps, rate, COURSES[model])
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def settings_table(folds: HeldOut) -> str:
     rows = []
     for (task, setting), values in GRID.items():
         for value in values:
-            scores = score(folds.pairs(task, **{setting: value}), task)
+            scores = score(folds.pairs(task, False, **{setting: value}), task)
             links = scores[_LINKS[task]]
             figures = (scores.get("conll", links["f"]), links["p"], links["r"])
             name = f"{COMPONENTS[task]}.{setting}"

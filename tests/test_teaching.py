@@ -68,12 +68,11 @@ def test_interrupted_teaching_goes_on_from_its_checkpoint(record, launch, tmp_pa
 
     monkeypatch.setattr(teach, "_losses", interrupted)
     monkeypatch.setattr(teach, "_CHECKPOINT_STEPS", 4)
-    options = {"general_share": 0.3, "dialogue_share": 0.3, "labels": 1.0}
-    options |= dict.fromkeys(("lessons", "general", "dialogues"), corpus)
+    course = teach.Course((start,), Emphasis(1, 1, 1, 1), 0.3, 0.3, corpus, corpus, corpus)
     with pytest.raises(KeyboardInterrupt):
-        teach.main(start, output, 8, 0.001, [start], **options)
+        teach.run(start, output, 8, 0.001, course)
     assert load_file(output / "checkpoint.safetensors")["done"] == 4
-    teach.main(start, output, 8, 0.001, [start], **options)
+    teach.run(start, output, 8, 0.001, course)
     assert len(kinds) == 10 and set(kinds) == {"lesson", "general", "dialogue"}
     before, after = (spacy_dd.load(folder / "model-last") for folder in (start, output))
     assert links(after(EXAMPLE)) == links(before(EXAMPLE)) != []
