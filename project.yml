@@ -8,6 +8,7 @@ vars:
   exclude: NONE # training documents whose id matches this regular expression are left out
   profile: cpu # for the published systems; or paper
   gpu: -1
+  workers: 2 # processes that teach fast
   # A step is one document, or an excerpt of up to 1,200 words.
   steps:
     base: 1600
@@ -24,6 +25,7 @@ vars:
   labelled:
     base: 450
     fast: 1400
+    teach_fast: 2000 # which is all of them
   # For finishing.
   rates:
     base: 0.0006
@@ -35,7 +37,7 @@ directories: [assets, corpus, training, metrics]
 workflows:
   train:
     [pretrain, teacher, large-teacher, label, self-train, second-teachers, label-fast, teach, finish]
-  train-fast: [label-fast, distil, teach-fast, finish-fast]
+  train-fast: [label-fast, distil, label-again, teach-fast, finish-fast]
   papers: [papers-table, papers-grid]
   all:
     - fetch
@@ -52,6 +54,7 @@ workflows:
     - package
     - evaluate
     - distil
+    - label-again
     - teach-fast
     - finish-fast
     - package-fast
@@ -190,27 +193,45 @@ commands:
     no_skip: true
 
   - name: distil
-    help: Train fast on those model-labelled conversations
+    help: Train fast on the first teacher's labels, on the paper protocol's, then its linker alone
     script:
       - >-
         python -m scripts.train fast training/labelled-by-base training/fast/distilled
         ${vars.steps.fast} 0.002 --replay corpus/general --gpu ${vars.gpu}
-    deps: [configs/joint.cfg, training/labelled-by-base, corpus/general]
-    outputs: [training/fast/distilled]
+      - >-
+        python -m scripts.train fast corpus/paper/train training/fast/distilled-finished
+        ${vars.steps.paper} ${vars.rates.fast} --start training/fast/distilled
+        --replay corpus/general --gpu ${vars.gpu}
+      - >-
+        python -m scripts.relink fast corpus/paper/train training/fast/distilled-finished
+        training/fast/relinked ${vars.steps.relink}
+    deps: [configs/joint.cfg, training/labelled-by-base, corpus/general, corpus/paper/train]
+    outputs: [training/fast/relinked]
 
-  - name: teach-fast
-    help: Train fast on the second teachers' vectors and probabilities
+  - name: label-again
+    help: Have the taught base label the meetings and chats
     script:
       - >-
-        python -m scripts.teach fast training/fast/distilled training/fast/taught
-        ${vars.steps.teach_fast} 0.002
-    deps: [training/fast/distilled, training/base/second-teacher, training/large/second-teacher]
+        python -m scripts.label training/labelled-by-taught ${vars.labelled.teach_fast}
+        training/base/taught/model-last
+    deps: [assets/corpora/unlabelled, training/base/taught]
+    outputs: [training/labelled-by-taught]
+
+  - name: teach-fast
+    help: Train fast on the taught base's vectors and probabilities for those conversations
+    script:
+      - >-
+        python -m scripts.teach fast training/fast/relinked training/fast/taught
+        ${vars.steps.teach_fast} 0.002 --workers ${vars.workers}
+    deps: [training/fast/relinked, training/base/taught, training/labelled-by-taught]
     outputs: [training/fast/taught]
 
   - name: finish-fast
     help: Finish fast on the dialogues that the protocol adds, if any
     script:
-      - python -m scripts.finish fast ${vars.protocol} ${vars.steps.release} ${vars.rates.fast}
+      - >-
+        python -m scripts.finish fast ${vars.protocol} ${vars.steps.release} ${vars.rates.fast}
+        --workers ${vars.workers}
     deps: ["corpus/${vars.protocol}/train", training/fast/taught]
     outputs: ["training/fast/${vars.protocol}"]
 

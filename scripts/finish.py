@@ -10,7 +10,7 @@ from . import teach
 from .paths import Model, Protocol
 
 
-def main(model: Model, protocol: Protocol, steps: int, rate: float) -> None:
+def main(model: Model, protocol: Protocol, steps: int, rate: float, workers: int = 1) -> None:
     """The paper protocol has none. Lessons go on among them, so that they are not forgotten."""
     start, output = Path("training", model, "taught"), Path("training", model, protocol)
     if protocol is Protocol.paper:
@@ -21,7 +21,7 @@ def main(model: Model, protocol: Protocol, steps: int, rate: float) -> None:
     course = replace(
         teach.COURSES[model], dialogues=dialogues, general_share=0.2, dialogue_share=0.55, seed=1
     )
-    teach.run(start, output, steps, rate, course)
+    teach.run(start, output, steps, rate, course, workers)
 
 
 if __name__ == "__main__":

@@ -13,11 +13,12 @@ import spacy_dd
 from spacy_dd.annotations.convert import doc_to_record
 from spacy_dd.dialogue.layout import layout_of
 from spacy_dd.formats import read_records, write_records
+from spacy_dd.training.cache import use_cache
 from spacy_dd.training.corpus import input_doc
 from spacy_dd.training.fingerprints import count_known, fingerprint
 
 from .ensemble import Ensemble
-from .paths import CHAT_FIELDS, UNLABELLED
+from .paths import CACHE, CHAT_FIELDS, UNLABELLED
 from .resuming import resumable
 
 _EXCERPT_WORDS = 900
@@ -46,8 +47,9 @@ def main(output: Path, count: int, teachers: list[Path]) -> None:
 
     count: how many chats and excerpts to label, drawn at random.
     teachers: their deixis and bridging scores are averaged, and the first gives identity.
+        Their vectors are cached, for the lessons that they give later.
     """
-    pipelines = [spacy_dd.load(teacher) for teacher in teachers]
+    pipelines = [use_cache(spacy_dd.load(one, backend="int8"), CACHE) for one in teachers]
     ensemble, docs = Ensemble(pipelines), conversations(pipelines[0])
     docs = Random(0).sample(docs, len(docs))[:count]
     with resumable(output, [count, [(t, (t / "config.cfg").stat().st_mtime) for t in teachers]]):

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice, repeat
 from pathlib import Path
 from random import Random
 
@@ -21,6 +22,7 @@ from spacy_dd.training.resuming import warmup_linear
 from .paths import Model
 from .resuming import resumable
 from .student import Emphasis, Student, Teacher
+from .workers import Steps, in_workers
 
 _MOST_WORDS = 1200
 _CHECKPOINT_STEPS = 200
@@ -43,10 +45,21 @@ class Course:
     seed: int = 0
 
 
-_BASE, _LARGE = Path("training/base/second-teacher"), Path("training/large/second-teacher")
+_SECOND_TEACHERS = (Path("training/large/second-teacher"), Path("training/base/second-teacher"))
 COURSES = {
-    Model.base: Course((_LARGE, _BASE), Emphasis(2, 2, bridging=2), 0.28, 0.08),
-    Model.fast: Course((_BASE, _LARGE), Emphasis(3, 2, bridging=2, labels=0.25), 0.15, 0.05),
+    Model.base: Course(
+        _SECOND_TEACHERS,
+        Emphasis(vectors=2, deixis=2, bridging=2),
+        general_share=0.28,
+        dialogue_share=0.08,
+    ),
+    Model.fast: Course(
+        (Path("training/base/taught"),),
+        Emphasis(vectors=3, deixis=2, bridging=2, labels=0.25),
+        general_share=0.15,
+        dialogue_share=0.05,
+        lessons=Path("training/labelled-by-taught"),
+    ),
 }
 
 
@@ -73,28 +86,24 @@ def _losses(student: Student, kind: str, record: Record, random: Random) -> dict
 def _train(
     student: Student,
     documents: Iterator[tuple[str, Record]],
-    steps: int,
-    rate: float,
+    rates: Iterator[float],
+    steps: Steps,
     checkpoint: Path,
 ) -> None:
-    done, totals, counts = 0, Counter[str](), Counter[str]()
-    if checkpoint.exists():
-        saved = load_file(checkpoint)
-        done = int(saved.pop("done"))
-        student.parts.load_state_dict(saved)
+    """Each worker goes through all the documents, and trains on those that it reaches first."""
+    totals, counts = Counter[str](), Counter[str]()
     optimizer = torch.optim.AdamW(
         student.parts.parameters(), betas=(0.9, 0.99), weight_decay=0.05, fused=True
     )
-    rates = warmup_linear(rate, 30, steps - done, done)
-    student.parts.train()
-    for step, (kind, record) in islice(enumerate(documents, start=1), steps):
+    for step, ((kind, record), rate) in enumerate(zip(documents, rates, strict=False), start=1):
         if kind == "dialogue":
             student.note(record)
-        if step <= done:
+        if not steps.claim(step):
             continue
+        torch.manual_seed(step)
         losses = _losses(student, kind, record, Random(step))
         torch.autograd.backward(torch.stack(list(losses.values())).sum())
-        optimizer.param_groups[0]["lr"] = next(rates)
+        optimizer.param_groups[0]["lr"] = rate
         optimizer.step()
         optimizer.zero_grad()
         totals.update({f"{kind} {name}": float(x.detach()) for name, x in losses.items()})
@@ -105,24 +114,43 @@ def _train(
             )
             print(step, {name: round(totals[name] / n, 1) for name, n in sorted(counts.items())})
             totals, counts = Counter(), Counter()
-    student.parts.eval()
 
 
-def run(start: Path, output: Path, steps: int, rate: float, course: Course) -> None:
+def _restore(student: Student, checkpoint: Path) -> int:
+    """How many steps are done."""
+    if not checkpoint.exists():
+        return 0
+    saved = load_file(checkpoint)
+    done = int(saved.pop("done"))
+    student.parts.load_state_dict(saved)
+    return done
+
+
+def run(
+    start: Path, output: Path, steps: int, rate: float, course: Course, workers: int = 1
+) -> None:
     """start, output: stages' folders. An unfinished run of the same settings goes on."""
-    torch.manual_seed(0)
+    if workers > 1:
+        torch.set_num_threads(1)
     teachers = [Teacher(teacher / "model-last") for teacher in course.teachers]
     student = Student(start / "model-last", teachers, course.emphasis)
     student.fit_probe(list(islice(shuffled(str(course.lessons), _MOST_WORDS, 1), _PROBE_DOCS)))
     checkpoint = output / "checkpoint.safetensors"
     with resumable(output, [start, steps, rate, course]):
-        _train(student, _documents(course), steps, rate, checkpoint)
+        done = _restore(student, checkpoint)
+        rates = chain(repeat(0.0, done), warmup_linear(rate, 30, steps - done, done))
+        documents = iter(list(islice(_documents(course), steps)))
+        work = partial(_train, student, documents, rates, Steps(done), checkpoint)
+        in_workers(work, student.parts.train(), workers)
+        student.parts.eval()
         student.nlp.to_disk(output / "model-last")
     checkpoint.unlink(missing_ok=True)
 
 
-def main(model: Model, start: Path, output: Path, steps: int, rate: float) -> None:
-    run(start, output, steps, rate, COURSES[model])
+def main(
+    model: Model, start: Path, output: Path, steps: int, rate: float, workers: int = 1
+) -> None:
+    run(start, output, steps, rate, COURSES[model], workers)
 
 
 if __name__ == "__main__":

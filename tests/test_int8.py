@@ -130,4 +130,14 @@ def test_a_frozen_encoder_can_train_its_heads_on_the_int8_vectors(launch, tmp_pa
     [fresh], _ = encoder.serve([doc], is_train=True)
     [kept], _ = encoder.serve([doc], is_train=True)
     assert len(list(tmp_path.iterdir())) == 1 and np.array_equal(fresh, kept)
-    assert np.allclose(fresh, vectors(nlp, launch)[0], rtol=1e-3, atol=1e-3)
+    uncached = vectors(spacy_dd.load("fast", backend="int8"), launch)[0]
+    assert np.allclose(fresh, uncached, rtol=1e-3, atol=1e-3)
+
+
+def test_vectors_that_were_cached_in_prediction_serve_in_training(launch, tmp_path):
+    nlp = use_cache(spacy_dd.load("fast", backend="int8"), tmp_path)
+    [predicted] = vectors(nlp, launch)
+    [file] = tmp_path.iterdir()
+    np.save(file, -np.load(file))
+    [served], _ = nlp.get_pipe("dd_encoder").serve([nlp.make_doc(launch)], is_train=True)
+    assert predicted.any() and np.array_equal(served, -predicted)

@@ -214,7 +214,9 @@ class EncoderShim(ModuleShim):
         parts = {}
         if places:
             flat = [windows[i][n] for i, n in places]
-            parts = {places[index]: vectors for index, vectors in self._read(flat)}
+            is_kept = self.cache is not None and self.backend == "int8"
+            read = enumerate(map(self._frozen_int8, flat)) if is_kept else self._read(flat)
+            parts = {places[index]: vectors for index, vectors in read}
         for i, own_windows in windows.items():
             words = [parts.pop((i, n)) for n in range(len(own_windows))]
             found[i] = vectors = torch2xp(self._placed(docs[i], layouts[i], words))  # type: ignore[assignment]
