@@ -79,7 +79,8 @@ def test_with_the_packaged_weights(nlp, text, expected):
 
 def test_her_after_an_object_is_possessive(nlp):
     doc = nlp("Omar lost his badge. I told Eva her slot moved.")
-    assert rewrite(doc, threshold=0.3).text.endswith("I told Eva Eva's slot moved.")
+    text = rewrite(doc, threshold=0.3).text
+    assert text == "Omar lost Omar's badge. I told Eva Eva's slot moved."
 
 
 def test_a_verb_is_never_overwritten(nlp):
