@@ -73,8 +73,17 @@ class _Gelu(nn.Module):
         return gelu(values)
 
 
+class Dropout(nn.Dropout):
+    """For many rows. On a CPU, uniform numbers are drawn far more quickly than Bernoulli ones."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and input.is_cpu and 0 < self.p < 1):
+            return super().forward(input)
+        return input * torch.rand_like(input).ge_(self.p).div_(1 - self.p)
+
+
 def feed_forward(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(Linear(inputs, hidden), _Gelu(), nn.Dropout(), nn.Linear(hidden, outputs))
+    return nn.Sequential(Linear(inputs, hidden), _Gelu(), Dropout(), nn.Linear(hidden, outputs))
 
 
 def small_embedding(count: int, width: int) -> nn.Embedding:

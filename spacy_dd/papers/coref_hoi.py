@@ -22,6 +22,7 @@ class CorefHoiNetwork(nn.Module):
         self.ranker = SpanRanker(width, settings)
         shape = (self.ranker.spans.width, cluster_hidden, ["cluster_size"])
         self.merging = FineScorer(*shape) if cluster_hidden else None
+        nn.init.eye_(self.ranker.coarse.weight)  # like spans score well from the start
 
     def _against(self, own: Tensor, means: Tensor, sizes: Tensor) -> Tensor:
         """Each of some spans against one cluster: all three have a row for each pair."""

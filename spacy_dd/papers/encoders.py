@@ -1,15 +1,11 @@
-"""The papers' encoders, and the optimizer that fine-tunes one more slowly than its head."""
-
-from typing import Any
+"""The papers' encoders."""
 
 from spacy.util import registry
 from spacy_transformers.architectures import transformer_tok2vec_v3
 from spacy_transformers.span_getters import configure_strided_spans
-from thinc.api import Optimizer, reduce_mean
+from thinc.api import reduce_mean
 
 from ..models.encoder.layer import TokenVectors, build_encoder
-
-_TRANSFORMER_PARTS = ("embeddings.", "encoder.", "pooler.")
 
 
 @registry.architectures.register("spacy_dd.PaperEncoder.v1")
@@ -37,19 +33,3 @@ def build_paper_encoder(
         pooling=reduce_mean(),
     )
     return stock
-
-
-class TwoRates(Optimizer):
-    share = 1.0
-
-    def __call__(self, key: tuple[int, str], *arrays: Any, lr_scale: float = 1.0) -> Any:
-        scale = self.share if key[1].startswith(_TRANSFORMER_PARTS) else 1.0
-        return super().__call__(key, *arrays, lr_scale=lr_scale * scale)
-
-
-@registry.optimizers("spacy_dd.TwoRateAdam.v1")
-def build_two_rate_adam(learn_rate: Any, encoder_share: float, grad_clip: float = 1.0) -> Optimizer:
-    """encoder_share: a fine-tuned transformer's learning rate, as a share of `learn_rate`."""
-    optimizer = TwoRates(learn_rate, L2=0.01, grad_clip=grad_clip, use_averages=False)
-    optimizer.share = encoder_share
-    return optimizer

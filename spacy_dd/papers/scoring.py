@@ -10,7 +10,14 @@ from ..annotations.records import SCHEMES
 from ..dialogue.layout import Layout
 from ..errors import SpacyDDError
 from ..models.deixis.features import SEGMENT_WORDS
-from ..models.layers import FeatureEmbedding, SpanEncoder, SpanIndex, check_sizes, small_embedding
+from ..models.layers import (
+    Dropout,
+    FeatureEmbedding,
+    SpanEncoder,
+    SpanIndex,
+    check_sizes,
+    small_embedding,
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Spans(nn.Module):
         self.project = nn.Linear(width, self.word_width) if sizes.projection else nn.Identity()
         self.encode = SpanEncoder(self.word_width, length_width)
         self.gum = small_embedding(1, self.word_width) if sizes.marks_gum else None
-        self.dropout = nn.Dropout()
+        self.dropout = Dropout()
         self.width = 3 * self.word_width + length_width
 
     def words(self, vectors: Tensor, scheme: int = 0) -> Tensor:
@@ -61,7 +68,7 @@ class FineScorer(nn.Module):
         self.other = nn.Linear(width, hidden, bias=False)
         self.product = nn.Linear(width, hidden, bias=False)
         self.features = FeatureEmbedding(features, hidden)
-        self.output = nn.Sequential(nn.ReLU(), nn.Dropout(), nn.Linear(hidden, 1))
+        self.output = nn.Sequential(nn.ReLU(), Dropout(), nn.Linear(hidden, 1))
 
     def forward(
         self,

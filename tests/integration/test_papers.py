@@ -20,7 +20,8 @@ from spacy_dd.dialogue.layout import layout_of
 from spacy_dd.formats import read_records
 from spacy_dd.models.deixis.features import Tagged
 from spacy_dd.models.head import network_shim
-from spacy_dd.papers.encoders import build_two_rate_adam
+from spacy_dd.models.layers import FeatureEmbedding
+from spacy_dd.papers.optimizer import build_two_rate_adam
 from spacy_dd.papers.scoring import Sizes, Spans
 from spacy_dd.papers.segments import _segments
 from spacy_dd.papers.syntax.constituents import Constituent, build_dependency_constituents
@@ -220,6 +221,20 @@ def test_an_encoder_learns_at_its_own_rate():
         for name in ("encoder.layer.0.weight", "fine.own.weight")
     ]
     assert moved == pytest.approx([-0.001, -0.1], rel=0.01)
+
+
+@pytest.mark.parametrize("system", ["dd-utterance", "dd-utd-nlp", "dd-multitask", "coref-hoi"])
+def test_the_pair_features_and_nothing_else_learn_at_their_own_rate(system, folder):
+    nlp, _, network = untrained(system, folder)
+    optimizer, share = nlp.create_optimizer(), nlp.config["vars"]["feature_share"]
+    tables = [m for m in network.modules() if isinstance(m, FeatureEmbedding)]
+    tables += [network.ranker.distance] if hasattr(network, "ranker") else []
+    quick = {id(weight) for table in tables for weight in table.parameters()}
+    assert quick and share > 1
+    for name, weight in network.named_parameters():
+        moved = optimizer((0, name), np.zeros(1, "f"), np.ones(1, "f"))[0][0]
+        expected = optimizer.learn_rate * (share if id(weight) in quick else 1)
+        assert -moved == pytest.approx(expected, rel=0.01), name
 
 
 def test_segments_end_with_the_anaphors_utterance_and_fit(folder, tmp_path):

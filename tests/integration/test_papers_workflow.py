@@ -9,6 +9,7 @@ import pytest
 import spacy
 from helpers import MARKUP, labelled
 from spacy.language import Language
+from spacy.util import load_config
 from typer.testing import CliRunner
 
 from scripts.papers import grid, systems, table
@@ -16,7 +17,7 @@ from scripts.papers.comparing import difference, scores
 from scripts.papers.data import TEST, TRAIN, prepare
 from scripts.papers.published import CLAIMS, ROWS, SETS
 from scripts.papers.responses import combined
-from scripts.papers.systems import CONFIGS, Plan, schedule
+from scripts.papers.systems import CONFIGS, Plan, Profile, schedule
 from spacy_dd import SpacyDDError
 from spacy_dd.annotations.records import Chain, Deixis, Labels, Record, turns_of
 from spacy_dd.formats import read_records, write_records
@@ -77,9 +78,21 @@ def test_the_development_set_is_held_out_of_training(project):
 @pytest.mark.parametrize(("system", "epochs"), [("dd-utterance", 30), ("coref-hoi", 24)])
 def test_a_run_has_the_papers_epochs(system, epochs, project):
     data = prepare(system)
-    found = schedule(CONFIGS / f"{system}.cfg", Plan().settings(system, data, 0), data)
+    settings = Plan(Profile.paper, overrides={"vars.repeat": 4}).settings(system, data, 0)
+    found = schedule(CONFIGS / f"{system}.cfg", settings, data)
     steps = [found[f"training.{name}"] for name in ("eval_frequency", "patience", "max_steps")]
     assert steps == [EPOCH, 10 * EPOCH, epochs * EPOCH]
+
+
+@pytest.mark.parametrize("system", sorted(path.stem for path in CONFIGS.glob("*.cfg")))
+def test_the_cpu_profile_reads_the_dialogues_as_often_as_the_paper(system, project):
+    config, data = CONFIGS / f"{system}.cfg", prepare(system)
+    settings = Plan().settings(system, data, 0)
+    found = schedule(config, settings, data)
+    passes = (
+        settings["vars.repeat"] * found["training.max_steps"] / found["training.eval_frequency"]
+    )
+    assert passes >= load_config(config)["vars"]["epochs"]
 
 
 def test_an_interrupted_run_goes_on_keeps_its_best_and_stops_early(project, monkeypatch):
