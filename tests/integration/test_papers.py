@@ -126,6 +126,15 @@ def test_the_papers_profile_fine_tunes_the_encoder(folder, tmp_path):
     assert 0 < (weights(1) - weights(4)).abs().max() < 1e-3
 
 
+@pytest.mark.parametrize("first", [5, None])
+def test_an_adapter_learns_in_the_layers_that_have_one(first, folder):
+    nlp, pipe, _ = untrained("coref-hoi", folder, **{"vars.adapter_from": first})
+    adapter = pipe.model.get_ref("tok2vec").shims[0].module.adapter
+    nlp.update(examples(nlp, folder))
+    moved = {int(name.partition("_")[0]) for name, one in adapter.items() if one.up.any()}
+    assert moved == ({5, 6} if first else set())
+
+
 def test_the_cpu_profile_predicts_from_the_vectors_that_it_trains_on(folder):
     nlp, pipe, _ = untrained("dd-utterance", folder, encoder={})
     encoder, docs = pipe.model.get_ref("tok2vec"), [examples(nlp, folder)[0].predicted]
