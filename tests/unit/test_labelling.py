@@ -1,4 +1,4 @@
-"""Sheets and their answers, on Docs whose links are set by hand."""
+"""Sheets and their answers, on Docs whose links are given."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Rewriting from links, on Docs that are labelled by hand."""
+"""Rewriting from links, on Docs whose links are given."""
 
 from dataclasses import replace
 

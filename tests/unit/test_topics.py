@@ -1,4 +1,4 @@
-"""A chunk's topics, on Docs that are labelled by hand."""
+"""A chunk's topics, on Docs whose chains are given."""
 
 from helpers import gold_doc
 
